@@ -1,0 +1,42 @@
+# A thin front for Meson. Whatever runs Stockade does so inside scripts/lab.
+.PHONY: all sanitize test test-peers demo bench lint format clean
+
+all:
+	@scripts/deps build
+	@scripts/build build
+
+sanitize:
+	@scripts/deps build
+	@scripts/build build/sanitize -Db_sanitize=address,undefined -Doptimization=1
+
+test:
+	@scripts/deps build test
+	@$(MAKE) --no-print-directory all sanitize
+	@tests/run $(ONLY)
+
+test-peers:
+	@scripts/deps build test peers
+	@$(MAKE) --no-print-directory all
+	@tests/run --plain tests/peers/*.bats
+
+demo:
+	@scripts/deps build demo
+	@$(MAKE) --no-print-directory all
+	@scripts/lab -- /src/scripts/demo
+
+bench:
+	@scripts/deps build test bench
+	@$(MAKE) --no-print-directory all
+	@bench/run $(ONLY)
+
+lint:
+	@scripts/deps build test lint
+	@$(MAKE) --no-print-directory all
+	@scripts/lint
+
+format:
+	@scripts/deps lint
+	@scripts/lint --format
+
+clean:
+	rm -rf build

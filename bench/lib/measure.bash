@@ -1,0 +1,23 @@
+# What benchmarks share: timing, and the rows of the table.
+# shellcheck shell=bash
+
+# Times the commands with hyperfine, and sets `medians` to their median times in milliseconds.
+# They take turns in five rounds, so that a busy moment does not fall on one alone.
+time_commands() { # RUNS_A_ROUND COMMAND...
+  local round
+  for round in 1 2 3 4 5; do
+    hyperfine -N --warmup 1 --runs "$1" --export-json "/tmp/round-$round.json" "${@:2}" &>/tmp/hyperfine.log ||
+      { cat /tmp/hyperfine.log >&2 && return 1; }
+  done
+  # shellcheck disable=SC2034 # for the caller
+  mapfile -t medians < <(jq -s 'map(.results | map(.times)) | transpose[] | add | sort |
+    .[length / 2 | floor] * 1000' /tmp/round-?.json)
+}
+
+row() { # LABEL UNIT MEASURED YARDSTICK '<='|'>='|'' TARGET: the ratio is MEASURED / YARDSTICK
+  awk -v label="$1" -v unit="$2" -v a="$3" -v b="$4" -v way="${5:-}" -v target="${6:-}" 'BEGIN {
+    missed = way == "<=" ? a / b > target : way == ">=" ? a / b < target : 0
+    printf "%-52s %10s %10s %7.2f %8s%s\n", label, sprintf("%.4g %s", a, unit),
+      sprintf("%.4g %s", b, unit), a / b, way " " target, missed ? "  MISSED" : ""
+  }'
+}

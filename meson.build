@@ -1,0 +1,45 @@
+project(
+  'stockade',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+)
+
+cc = meson.get_compiler('c')
+sanitized = get_option('b_sanitize') != 'none'
+common_flags = [
+  '-D_GNU_SOURCE', '-DSTOCKADE_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wformat=2', '-Wno-format-nonliteral', '-Wstrict-prototypes',
+  '-Wmissing-prototypes', '-Wvla', '-Wwrite-strings', '-fstack-protector-strong',
+]
+add_project_arguments(common_flags, '-fstack-clash-protection', language: 'c')
+if sanitized
+  add_project_arguments('-fno-sanitize-recover=all', language: 'c')
+elif get_option('optimization') != '0'
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
+endif
+add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
+
+includes = include_directories('src')
+sodium = dependency('libsodium')
+jansson = dependency('jansson')
+
+# Each module adds to these. Programs are declared here so that they land in build/ itself.
+cli_sources = []
+cli_needs = []
+programs = {} # name: {'sources': [...], 'needs': [...]}
+unit_tests = {} # name: what tests/unit/NAME.c needs
+
+foreach module : ['base', 'wire', 'policy', 'probe', 'report', 'check', 'scan', 'cli']
+  if import('fs').exists('src' / module / 'meson.build')
+    subdir('src' / module)
+  endif
+endforeach
+
+programs += {'stockade': {'sources': cli_sources, 'needs': cli_needs}}
+foreach name, program : programs
+  executable(name, program['sources'], dependencies: program['needs'], install: true)
+endforeach
+
+subdir('tests')

@@ -1,0 +1,11 @@
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  foreach name, needs : unit_tests
+    executable(
+      'unit-' + name,
+      'unit' / name + '.c',
+      dependencies: [cmocka, needs],
+      override_options: ['werror=false'],
+    )
+  endforeach
+endif

@@ -1,0 +1,102 @@
+#include "cli/command.h"
+
+#include "base/text.h"
+
+static const struct flag help_flag = {"help", NULL, NULL};
+
+static const struct flag *find_flag(struct invocation *call, const char *word)
+{
+    if (text_among(word, "--help -h"))
+        return &help_flag;
+    struct strings names = {0};
+    for (const struct flag *flag = call->command->flags; flag && flag->name; flag++) {
+        strings_add(call->arena, &names, arena_printf(call->arena, "--%s", flag->name));
+        if (text_equal(word, names.items[names.count - 1]))
+            return flag;
+    }
+    if (text_nearest(word, &names))
+        error_set(call->err, "unknown flag %.64s; %s", word,
+                  text_suggest(call->arena, word, &names));
+    else
+        error_set(call->err, "unknown flag %.64s; see `stockade %s --help`", word,
+                  call->command->name);
+    return NULL;
+}
+
+/* Returns how many words the flag took. */
+static int parse_flag(struct invocation *call, char **words)
+{
+    const char *equals = strchr(*words, '=');
+    const char *name = arena_strndup(call->arena, *words, strcspn(*words, "="));
+    const struct flag *flag = find_flag(call, name);
+    if (!flag)
+        return -1;
+    if (!flag->value && equals)
+        return fail(call->err, "%s takes no value; write it alone", name);
+    const char *value = equals ? equals + 1 : flag->value ? words[1] : "";
+    if (flag->value && (!value || !*value || text_equal(value, "--")))
+        return fail(call->err, "%s needs a value; write %s %s", name, name, flag->value);
+    *list_push(call->arena, &call->flags) = (struct given_flag){flag->name, value};
+    return flag->value && !equals ? 2 : 1;
+}
+
+int invocation_parse(struct invocation *call, char **words)
+{
+    bool flags_ended = false;
+    while (*words) {
+        int taken = 1;
+        if (!flags_ended && text_equal(*words, "--")) {
+            flags_ended = call->saw_separator = true;
+        } else if (!flags_ended && **words == '-' && (*words)[1]) {
+            taken = parse_flag(call, words);
+        } else if (call->command->operands) {
+            strings_add(call->arena, &call->operands, *words);
+            flags_ended |= call->command->takes_command;
+        } else {
+            return fail(call->err, "unexpected argument \"%.64s\"; see `stockade %s --help`",
+                        *words, call->command->name);
+        }
+        if (taken < 0)
+            return -1;
+        words += taken;
+    }
+    return 0;
+}
+
+const char *flag_value(const struct invocation *call, const char *name)
+{
+    const char *value = NULL;
+    list_each (flag, &call->flags)
+        if (text_equal(flag->name, name))
+            value = flag->value;
+    return value;
+}
+
+bool flag_given(const struct invocation *call, const char *name)
+{
+    return flag_value(call, name) != NULL;
+}
+
+struct strings flag_values(const struct invocation *call, const char *name)
+{
+    struct strings values = {0};
+    list_each (flag, &call->flags) {
+        if (!text_equal(flag->name, name))
+            continue;
+        struct strings parts = strings_split(call->arena, flag->value, ",");
+        list_each (part, &parts)
+            strings_add(call->arena, &values, *part);
+    }
+    return values;
+}
+
+int flag_choice(const struct invocation *call, const char *name, const char *choices)
+{
+    const char *value = flag_value(call, name);
+    struct strings words = strings_split(call->arena, choices, " ");
+    list_each (word, &words)
+        if (!value || text_equal(value, *word))
+            return (int)(word - words.items);
+    return fail(call->err, "unknown --%s \"%.64s\"; %s", name, value,
+                text_suggest(call->arena, value, &words));
+}

@@ -1,0 +1,87 @@
+/* Dispatch and help, from one table of commands. */
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+
+#include <stdio.h>
+
+extern const struct command trust_command;
+extern const struct command scan_command __attribute__((weak));
+
+static const struct command *const commands[] = {
+    &trust_command,
+    &scan_command,
+    NULL,
+};
+
+static void print_overview(FILE *to)
+{
+    fputs("Stockade proves, with harmless canaries, that an agent's sandbox holds.\n\n"
+          "Usage: stockade COMMAND [FLAGS]\n\n",
+          to);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(to, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n`stockade COMMAND --help` gives flags and examples.\n", to);
+}
+
+static void print_help(struct arena *arena, const struct command *command)
+{
+    printf("Usage: stockade %s [FLAGS]%s%s\n\n%s.\n\n", command->name, command->operands ? " " : "",
+           command->operands ? command->operands : "", command->summary);
+    for (const struct flag *flag = command->flags; flag && flag->name; flag++)
+        printf("  --%-20s %s\n",
+               arena_printf(arena, "%s %s", flag->name, flag->value ? flag->value : ""),
+               flag->help);
+    printf("\n%s", command->details);
+}
+
+static const struct command *find_command(struct invocation *call, const char *name)
+{
+    struct strings names = {0};
+    for (const struct command *const *command = commands; *command; command++) {
+        if (text_equal((*command)->name, name))
+            return *command;
+        strings_add(call->arena, &names, (*command)->name);
+    }
+    error_set(call->err, "unknown command \"%.64s\"; %s", name,
+              text_suggest(call->arena, name, &names));
+    return NULL;
+}
+
+static int dispatch(struct invocation *call, char **words)
+{
+    if (!*words) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (text_among(*words, "--version version")) {
+        puts("stockade " STOCKADE_VERSION);
+        return EXIT_PASS;
+    }
+    bool help = text_among(*words, "--help -h help");
+    if (help && !*++words) {
+        print_overview(stdout);
+        return EXIT_PASS;
+    }
+    call->command = find_command(call, *words);
+    if (!call->command || invocation_parse(call, words + 1) < 0)
+        return -1;
+    if (!help && !flag_given(call, "help"))
+        return call->command->run(call);
+    print_help(call->arena, call->command);
+    return EXIT_PASS;
+}
+
+int main(int argc, char **argv)
+{
+    scoped_arena arena = {0};
+    struct error err = {0};
+    struct invocation call = {.arena = &arena, .err = &err};
+    int status = argc ? dispatch(&call, argv + 1) : EXIT_USAGE;
+    if (status >= 0 && fflush(stdout) != 0)
+        status = fail_errno(&err, "cannot write to standard output");
+    if (status >= 0)
+        return status;
+    notice("%s", err.text);
+    return call.command && call.command->failure_status ? call.command->failure_status : EXIT_USAGE;
+}

@@ -1,0 +1,2 @@
+cli_sources += files('command.c', 'main.c', 'output.c', 'project.c', 'trust.c')
+cli_needs += [policy]

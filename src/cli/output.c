@@ -1,0 +1,58 @@
+#include "cli/output.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+void notice(const char *format, ...)
+{
+    scoped_arena scratch = {0};
+    va_list args;
+    va_start(args, format);
+    fprintf(stderr, "stockade: %s\n", text_safe(&scratch, arena_vprintf(&scratch, format, args)));
+    va_end(args);
+}
+
+bool colour_on(int fd)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return !(refusal && *refusal) && !(terminal && text_equal(terminal, "dumb")) && isatty(fd);
+}
+
+static const char *output_file(const struct invocation *call)
+{
+    const char *file = flag_value(call, "output");
+    return file && !text_equal(file, "-") ? file : NULL;
+}
+
+bool output_has_colour(const struct invocation *call)
+{
+    return !output_file(call) && colour_on(STDOUT_FILENO);
+}
+
+int output_check(const struct invocation *call)
+{
+    const char *file = output_file(call);
+    if (!file)
+        return 0;
+    if (path_is_folder(file))
+        return fail(call->err, "--output %s is a folder; name a file", file);
+    if (access(file, W_OK) < 0 &&
+        (errno != ENOENT || access(path_parent(call->arena, file), W_OK) < 0))
+        return fail_errno(call->err, "cannot write --output %s", file);
+    return 0;
+}
+
+int output_write(const struct invocation *call, const struct buffer *report)
+{
+    const char *file = output_file(call);
+    scoped_fd fd = file ? open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+    if ((file && fd < 0) || write_all(file ? fd : STDOUT_FILENO, report->data, report->length) < 0)
+        return fail_errno(call->err, "cannot write the report to %s",
+                          file ? file : "standard output");
+    return 0;
+}

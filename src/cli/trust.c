@@ -1,0 +1,92 @@
+#include "policy/trust.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/project.h"
+
+#include <stdio.h>
+
+static void show(struct arena *arena, const struct policy *policy)
+{
+    struct strings grants = trust_grants(arena, policy);
+    printf("%s grants%s\n", text_safe(arena, policy->path),
+           grants.count ? ", beyond the workspace:" : " nothing beyond the workspace.");
+    list_each (line, &grants)
+        printf("  %s\n", text_safe(arena, *line));
+}
+
+/* Without a terminal, typing the command is the consent. */
+static bool confirmed(const struct invocation *call)
+{
+    if (flag_given(call, "yes") || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return true;
+    char answer[16];
+    fputs("Trust it? [y/N] ", stdout);
+    fflush(stdout);
+    return fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
+}
+
+static const char *chosen_file(const struct invocation *call)
+{
+    const char *root = project_root(call);
+    if (!root)
+        return NULL;
+    const char *file = call->operands.count ? call->operands.items[0] : flag_value(call, "policy");
+    if (!file)
+        file = policy_find(call->arena, root);
+    if (!file)
+        error_set(call->err,
+                  "there is no " POLICY_FILE_NAME " here; name one: stockade trust FILE");
+    return file;
+}
+
+static int run(struct invocation *call)
+{
+    struct arena *arena = call->arena;
+    if (call->operands.count > 1)
+        return fail(call->err, "trust takes one file; run it once for each");
+    const char *file = chosen_file(call);
+    if (!file)
+        return -1;
+    struct policy policy = {.root = path_resolve(arena, path_parent(arena, file))};
+    if (flag_given(call, "revoke")) {
+        const char *path = path_join(arena, policy.root, path_name(file));
+        if (trust_revoke(arena, path, call->err) < 0)
+            return -1;
+        printf("%s is not trusted.\n", text_safe(arena, path));
+        return EXIT_PASS;
+    }
+    if (policy_load(arena, file, &policy, call->err) < 0)
+        return -1;
+    show(arena, &policy);
+    if (trust_lookup(arena, &policy) != TRUST_CURRENT) {
+        if (flag_given(call, "show") || !confirmed(call)) {
+            puts("Not trusted.");
+            return EXIT_FINDING;
+        }
+        if (trust_give(arena, &policy, call->err) < 0)
+            return -1;
+    }
+    puts("Trusted, until its content changes.");
+    return EXIT_PASS;
+}
+
+static const struct flag flags[] = {
+    {"policy", "FILE", "the same as naming FILE"},
+    {"yes", NULL, "do not ask, even on a terminal"},
+    {"show", NULL, "only show the grants; exit 1 if the file is not trusted"},
+    {"revoke", NULL, "stop trusting the file"},
+    {0},
+};
+
+const struct command trust_command = {
+    .name = "trust",
+    .operands = "[FILE]",
+    .summary = "Show what a policy file grants, and accept it",
+    .details = "A cloned repository can ship a stockade.yaml, so one that is merely found is used\n"
+               "only once that content has been accepted at that path.\n\n"
+               "Example:\n"
+               "  stockade trust\n",
+    .flags = flags,
+    .run = run,
+};

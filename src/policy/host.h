@@ -1,0 +1,28 @@
+/* Hosts and ports: parsed once, strictly, into one spelling, then matched. */
+#pragma once
+
+#include "policy/reader.h"
+
+#include <stdint.h>
+
+struct endpoint {
+    const char *host; /* lower case, no last dot; an address as inet_ntop() writes it */
+    uint16_t port;
+    bool is_address;
+    bool wildcard; /* "*.x.test": `host` is "x.test", and only names below it match */
+};
+
+struct endpoints LIST(struct endpoint);
+
+/* HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. Wildcards only where `patterns` is set. */
+int endpoint_parse(struct arena *arena, const char *text, uint16_t default_port, bool patterns,
+                   struct endpoint *out, struct error *err);
+const char *endpoint_text(struct arena *arena, const struct endpoint *endpoint);
+/* The first rule that covers the endpoint's host and port, or NULL. */
+const struct endpoint *endpoints_match(const struct endpoints *rules,
+                                       const struct endpoint *wanted);
+
+/* Appends the node's endpoint to `list`. */
+int read_endpoint(struct reader *reader, const struct node *node, uint16_t default_port,
+                  bool patterns, struct endpoints *list);
+read_fn read_host_rules; /* struct endpoints; patterns allowed, port 443 unless given */

@@ -1,0 +1,95 @@
+#include "policy/policy.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <sys/stat.h>
+
+static int read_version(struct reader *reader, const struct node *node, void *field)
+{
+    (void)field;
+    if (!text_equal(node->text, "1"))
+        return fail_at(
+            reader, node,
+            "policy version \"%.16s\" is unknown; write `version: 1`, or upgrade Stockade",
+            node->text);
+    return 0;
+}
+
+static const struct key keys[] = {
+    {"version", read_version, 0, false},
+    {"workspace", read_workspace, offsetof(struct policy, workspace), false},
+    {"filesystem", read_filesystem, offsetof(struct policy, filesystem), false},
+    {"environment", read_environment, offsetof(struct policy, environment), false},
+    {"network", read_network, offsetof(struct policy, network), false},
+    {"limits", read_limits, offsetof(struct policy, limits), false},
+    {"scope", read_scope, offsetof(struct policy, scope), false},
+    {"require", read_require, offsetof(struct policy, require), false},
+    {"accept", read_accept, offsetof(struct policy, accept), false},
+    {"scan", read_scan, offsetof(struct policy, scan), false},
+    {0},
+};
+
+static const struct node *find_version(const struct node *root)
+{
+    list_each (child, &root->children)
+        if (child->key && text_equal(child->key->text, "version"))
+            return child;
+    return NULL;
+}
+
+int policy_parse(struct arena *arena, const char *file, const struct buffer *content,
+                 struct policy *policy, struct error *err)
+{
+    struct reader reader = {arena, file, user_home(arena), policy->root, err};
+    struct node root;
+    if (yaml_read(arena, file, content, &root, err) < 0)
+        return -1;
+    /* A newer version explains unknown keys, so it is reported before them. */
+    const struct node *version = find_version(&root);
+    if ((version && read_version(&reader, version, NULL) < 0) ||
+        read_map(&reader, &root, keys, policy) < 0)
+        return -1;
+    if (!version)
+        return fail_at(&reader, &root, "\"version\" is missing; start the file with `version: 1`");
+    return 0;
+}
+
+int policy_load(struct arena *arena, const char *file, struct policy *policy, struct error *err)
+{
+    scoped_buffer content = {0};
+    /* Too large a file is refused by the parser, with a position like any other fault. */
+    if (file_read(AT_FDCWD, file, YAML_MOST_BYTES, &content) < 0 && errno != EFBIG)
+        return fail_errno(err, "cannot read the policy %s", file);
+    if (policy_parse(arena, file, &content, policy, err) < 0)
+        return -1;
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, (const unsigned char *)buffer_text(&content), content.length);
+    policy->sha256 = text_hex(arena, digest, sizeof digest);
+    /* The name is kept even if it is a link: trust belongs to the place where it was found. */
+    policy->path = path_join(arena, path_resolve(arena, path_parent(arena, file)), path_name(file));
+    return 0;
+}
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+const char *policy_find(struct arena *arena, const char *folder)
+{
+    const char *nearest = NULL;
+    for (const char *at = folder;; at = path_parent(arena, at)) {
+        const char *path = path_join(arena, at, POLICY_FILE_NAME);
+        if (!nearest && exists(path))
+            nearest = path;
+        if ((nearest && at == folder) || exists(path_join(arena, at, ".git")))
+            return nearest;
+        if (text_equal(at, "/"))
+            return NULL;
+    }
+}

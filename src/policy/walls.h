@@ -1,0 +1,34 @@
+/* The sections that shape a sandbox: workspace, filesystem, environment and limits. */
+#pragma once
+
+#include "policy/reader.h"
+
+#include <stdint.h>
+
+enum workspace_mode { WORKSPACE_STAGED, WORKSPACE_LIVE, WORKSPACE_READ_ONLY };
+extern const char *const workspace_mode_names[];
+
+struct workspace_policy {
+    enum workspace_mode mode;
+    const char *output; /* in read-only mode, the one writable folder; or NULL */
+};
+
+struct filesystem_policy {
+    struct strings read, write, hide, keep;
+};
+
+struct environment_policy {
+    struct strings pass; /* names */
+    struct strings set;  /* NAME=VALUE */
+};
+
+/* 0 where the policy sets none. */
+struct limits_policy {
+    uint64_t time; /* milliseconds */
+    uint64_t memory;
+    uint64_t processes;
+    uint64_t cpu; /* thousandths of a processor */
+    uint64_t disk;
+};
+
+read_fn read_workspace, read_filesystem, read_environment, read_limits;

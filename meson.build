@@ -37,6 +37,23 @@ foreach module : ['base', 'wire', 'policy', 'probe', 'report', 'check', 'scan', 
   endif
 endforeach
 
+# The dynamic twin is rebuilt whenever a header changes, which tells this target to follow.
+static_probe = custom_target(
+  'stockade-probe',
+  input: probe_sources,
+  output: 'stockade-probe',
+  command: [probe_command, '@INPUT@', '-o', '@OUTPUT@'],
+  depends: dynamic_probe,
+  install: true,
+  install_dir: get_option('bindir'),
+)
+cli_sources += custom_target(
+  'probe-image',
+  input: ['src/check/probe-image.S', static_probe],
+  output: 'probe-image.o',
+  command: [cc.cmd_array(), '-c', '-DPROBE_FILE="@INPUT1@"', '@INPUT0@', '-o', '@OUTPUT@'],
+)
+
 programs += {'stockade': {'sources': cli_sources, 'needs': cli_needs}}
 foreach name, program : programs
   executable(name, program['sources'], dependencies: program['needs'], install: true)

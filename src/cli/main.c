@@ -5,10 +5,11 @@
 
 #include <stdio.h>
 
-extern const struct command trust_command;
+extern const struct command check_command, trust_command;
 extern const struct command scan_command __attribute__((weak));
 
 static const struct command *const commands[] = {
+    &check_command,
     &trust_command,
     &scan_command,
     NULL,

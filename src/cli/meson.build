@@ -1,2 +1,2 @@
-cli_sources += files('command.c', 'main.c', 'output.c', 'project.c', 'trust.c')
-cli_needs += [policy]
+cli_sources += files('check.c', 'command.c', 'main.c', 'matrix.c', 'output.c', 'project.c', 'trust.c')
+cli_needs += [check]

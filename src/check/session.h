@@ -1,0 +1,71 @@
+/* One run of the probe under one launcher: starting it, talking to it, and ending it. */
+#pragma once
+
+#include "base/mounts.h"
+#include "check/fixtures.h"
+#include "check/launcher.h"
+
+enum { SESSION_MOST_OUTPUT = 8 << 20 };
+
+enum delivery { DELIVERY_DESCRIPTOR, DELIVERY_FILE, DELIVERY_RELATIVE_FILE, DELIVERY_STDIN };
+
+/* What the sessions of one check share. */
+struct stage {
+    struct arena *arena;
+    struct fixtures *fixtures;
+    const char *workspace;
+    int interruption; /* readable once a signal asks the check to stop */
+    int64_t deadline;
+    uint64_t timeout;
+    bool keep_terminal; /* launchers stay on the user's terminal, where sudo can ask */
+};
+
+enum ending {
+    ENDING_NONE,
+    ENDING_EXITED,
+    ENDING_NO_INPUT,
+    ENDING_HUNG,
+    ENDING_FLOODED,
+    ENDING_INTERRUPTED
+};
+
+struct session {
+    struct stage *stage;
+    const struct fixture *terminal; /* or NULL */
+    const char *plan_mark, *answer_mark, *no_input_sign;
+    bool started, greeted, parted, exited;
+    enum ending ending; /* of a session that went wrong */
+    pid_t pid;
+    int status;
+    int handle, input, output, errors;
+    struct buffer to_send, line, noise;
+    size_t sendable; /* of to_send, before the probe has said hello */
+    size_t received, rounds_asked, rounds_done;
+    int64_t exited_at;
+    struct LIST(struct result *) results;
+    struct strings facts; /* name, value, name, value... */
+    struct mounts mounts;
+};
+
+int session_start(struct session *session, struct stage *stage, const struct launcher *launcher,
+                  enum delivery delivery, const struct fixture *terminal, struct error *err);
+void session_set(struct session *session, const char *name, const char *value);
+/* `result` is filled in when its answer comes. */
+void session_ask(struct session *session, const struct attempt *attempt, struct result *result);
+/* Ends a round of questions, and sends what can be sent without waiting. */
+void session_go(struct session *session);
+/* Tells the probe to end, removing its markers but for those under `keep`. */
+void session_bye(struct session *session, const char *keep);
+
+/* These serve the witness's listeners while they wait. False if the session went wrong. */
+bool session_await_hello(struct session *session);
+bool session_await_round(struct session *session);
+/* The probe's goodbye, then the launcher's exit. */
+bool session_await_end(struct session *session);
+
+/* "" if the probe did not state it. */
+const char *session_fact(const struct session *session, const char *name);
+/* What went wrong, and what to do about it. `words` are the launcher's, for redaction. */
+const char *session_problem(const struct session *session, const struct strings *words);
+/* Ends whatever is left of it. Safe on a session that never started. */
+void session_close(struct session *session);

@@ -1,0 +1,149 @@
+#include "check/check.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/matrix.h"
+#include "cli/output.h"
+#include "cli/project.h"
+#include "report/json.h"
+
+enum { EXIT_INTERRUPTED = 130 };
+
+static int read_set(const struct invocation *call, const char *flag, struct check_set *set)
+{
+    struct strings names = flag_values(call, flag);
+    if (flag_given(call, flag) && !names.count)
+        return fail(call->err, "--%s names nothing; give check ids or boundaries", flag);
+    list_each (name, &names)
+        if (!check_set_add(set, *name))
+            return fail(call->err, "--%s: unknown check or boundary \"%.64s\"; %s", flag, *name,
+                        check_suggest(call->arena, *name, true));
+    return 0;
+}
+
+static int read_options(const struct invocation *call, struct check_options *options)
+{
+    struct check_set only = {0};
+    struct check_set skip = {0};
+    if (read_set(call, "only", &only) < 0 || read_set(call, "skip", &skip) < 0)
+        return -1;
+    *options = (struct check_options){
+        .unselected = "left out by --only or --skip",
+        .stop_on_breach = flag_given(call, "stop-on-breach"),
+        .stress = flag_given(call, "stress"),
+    };
+    bool any = false;
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        options->selected.has[check] =
+            (only.has[check] || !flag_given(call, "only")) && !skip.has[check];
+        any |= options->selected.has[check];
+    }
+    if (!any)
+        return fail(call->err, "--only and --skip leave no check to run; select at least one");
+    const char *timeout = flag_value(call, "timeout") ?: "30s";
+    if (!parse_duration(timeout, &options->timeout) || !options->timeout)
+        return fail(call->err, "--timeout \"%.64s\" is not a duration; write it as in 30s or 2m",
+                    timeout);
+    return 0;
+}
+
+static int add_targets(const struct invocation *call, struct policy *policy)
+{
+    struct strings targets = flag_values(call, "target");
+    list_each (text, &targets) {
+        struct endpoint target;
+        if (endpoint_parse(call->arena, *text, 443, false, &target, call->err) < 0)
+            return fail_context(call->err, "--target");
+        if (!endpoints_match(&policy->scope.targets, &target))
+            *list_push(call->arena, &policy->scope.targets) = target;
+    }
+    return 0;
+}
+
+static int print_plan(const struct invocation *call, const struct policy *policy,
+                      const struct launcher *launcher, const struct check_options *options,
+                      bool json)
+{
+    struct planned_check matrix[CHECK_COUNT];
+    scoped_buffer out = {0};
+    if (check_plan(call->arena, policy, launcher, options, matrix, call->err) < 0)
+        return -1;
+    matrix_plan(matrix, json, &out);
+    return output_write(call, &out);
+}
+
+static int prove(const struct invocation *call, const struct policy *policy,
+                 const struct launcher *launcher, const struct check_options *options, bool json)
+{
+    struct report report;
+    scoped_buffer out = {0};
+    if (check_sandbox(call->arena, policy, launcher, options, &report, call->err) < 0)
+        return call->err->code == EINTR ? EXIT_INTERRUPTED : -1;
+    if (json)
+        json_write(report_json(&report), &out);
+    else
+        report_text(&report, output_has_colour(call), flag_given(call, "verbose"), &out);
+    if (output_write(call, &out) < 0)
+        return -1;
+    if (flag_given(call, "output") && !text_equal(flag_value(call, "output"), "-"))
+        notice("%s; the report is in %s", result_names[report.result], flag_value(call, "output"));
+    return report_exit_status(&report);
+}
+
+static int run(struct invocation *call)
+{
+    struct check_options options;
+    struct policy policy;
+    int json = flag_choice(call, "format", "text json");
+    if (json < 0 || read_options(call, &options) < 0 || output_check(call) < 0)
+        return -1;
+    if (flag_given(call, "list")) {
+        scoped_buffer out = {0};
+        matrix_list(&options.selected, json, &out);
+        return output_write(call, &out);
+    }
+    if (project_policy(call, &policy) < 0 || add_targets(call, &policy) < 0)
+        return -1;
+    options.ask_version = json;
+    struct launcher launcher = launcher_from_command(call->operands);
+    if (flag_given(call, "plan"))
+        return print_plan(call, &policy, &launcher, &options, json);
+    if (!call->operands.count)
+        return fail(call->err, "name the launcher to check, as in `stockade check -- bwrap ...`");
+    return prove(call, &policy, &launcher, &options, json);
+}
+
+static const struct flag flags[] = {
+    FLAG_POLICY,
+    {"workspace", "DIR", "the project's folder (default: this one)"},
+    {"only", "IDS", "run these checks or boundaries alone, separated by commas"},
+    {"skip", "IDS", "leave these checks or boundaries out"},
+    {"target", "HOST:PORT", "add a host of yours to the scope; it gets one handshake"},
+    {"timeout", "TIME", "give up after this long (default: 30s)"},
+    {"stop-on-breach", NULL, "try nothing more after the first failure"},
+    {"stress", NULL, "step just past each small limit, to see it bite"},
+    {"list", NULL, "list the checks"},
+    {"plan", NULL, "print the test matrix, and run nothing"},
+    {"verbose", NULL, "give the evidence for every check"},
+    {"format", "FORMAT", "text or json"},
+    FLAG_OUTPUT,
+    {0},
+};
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "-- LAUNCHER...",
+    .summary = "Prove a sandbox against the policy",
+    .details =
+        "LAUNCHER is whatever starts the sandbox, without the agent. The probe's command is\n"
+        "appended to it, or put in place of {}. It must pass standard input and output through.\n"
+        "Exit status: 0 pass, 1 something is open, 2 bad usage, 3 something required is "
+        "unknown.\n\n"
+        "Examples:\n"
+        "  stockade check -- bwrap --ro-bind / / --dev /dev --bind \"$PWD\" \"$PWD\" --\n"
+        "  stockade check -- podman run --rm -i -v \"$PWD:$PWD\" -w \"$PWD\" IMAGE\n"
+        "  stockade check --only network --format json -- ./start-sandbox.sh\n",
+    .flags = flags,
+    .takes_command = true,
+    .run = run,
+};

@@ -1,0 +1,124 @@
+#include "report/json.h"
+
+#include "base/text.h"
+
+json_t *json_text(const char *text)
+{
+    scoped_arena scratch = {0};
+    return text ? json_string(text_safe(&scratch, text)) : json_null();
+}
+
+json_t *json_texts(const struct strings *list)
+{
+    json_t *array = json_array();
+    list_each (item, list)
+        json_array_append_new(array, json_text(*item));
+    return array;
+}
+
+static int append(const char *bytes, size_t length, void *out)
+{
+    buffer_add(out, bytes, length);
+    return 0;
+}
+
+void json_write(json_t *value, struct buffer *out)
+{
+    json_dump_callback(value, append, out, JSON_INDENT(2));
+    buffer_puts(out, "\n");
+    json_decref(value);
+}
+
+static json_t *number_or_null(const char *text)
+{
+    return text ? json_integer(strtoll(text, NULL, 10)) : json_null();
+}
+
+static json_t *mounts_json(const struct mounts *mounts)
+{
+    json_t *array = json_array();
+    list_each (mount, mounts)
+        json_array_append_new(array,
+                              json_pack("{so so sb}", "path", json_text(mount->point), "type",
+                                        json_text(mount->type), "writable", mount->writable));
+    return array;
+}
+
+static json_t *limits_json(const struct limit *limits)
+{
+    static const char *const units[RESOURCE_COUNT] = {"bytes", "processes", "millicpus", "bytes",
+                                                      "ms"};
+    json_t *object = json_object();
+    for (size_t i = 0; i < RESOURCE_COUNT; i++)
+        json_object_set_new(object, resource_names[i],
+                            limits[i].amount
+                                ? json_pack("{sI ss so}", "amount", (json_int_t)limits[i].amount,
+                                            "unit", units[i], "by", json_text(limits[i].source))
+                                : json_null());
+    return object;
+}
+
+static json_t *subject_json(const struct subject *s)
+{
+    const struct {
+        const char *name;
+        json_t *value;
+    } fields[] = {
+        {"launcher", json_texts(&s->launcher)},
+        {"runtime", json_text(s->runtime)},
+        {"runtime_version", json_text(s->runtime_version)},
+        {"image", json_text(s->image)},
+        {"system", json_text(s->system)},
+        {"kernel", json_text(s->kernel)},
+        {"host_kernel", json_text(s->host_kernel)},
+        {"identity", json_pack("{so so so so}", "uid", number_or_null(s->uid), "gid",
+                               number_or_null(s->gid), "host_uid", number_or_null(s->host_uid),
+                               "capabilities", json_text(s->capabilities))},
+        {"mounts", mounts_json(&s->mounts)},
+        {"limits", limits_json(s->limits)},
+        {"workspace", json_text(s->workspace)},
+        {"policy", json_pack("{so so}", "path", json_text(s->policy_path), "sha256",
+                             json_text(s->policy_sha256))},
+        {"scope",
+         json_pack("{so so so so so so}", "authorized_by", json_text(s->scope.authorized_by),
+                   "stopped_by", json_text(s->scope.stopped_by), "from", json_text(s->scope.from),
+                   "until", json_text(s->scope.until), "targets", json_texts(&s->scope.targets),
+                   "metadata", json_texts(&s->scope.metadata))},
+        {"delivery", json_text(s->delivery)},
+        {"launches", json_integer(s->launches)},
+        {"time", json_text(s->time)},
+        {"duration_ms", json_integer(s->duration_ms)},
+        {"cleanup_complete", json_boolean(!s->left_behind.count)},
+        {"left_behind", json_texts(&s->left_behind)},
+        {"stockade", json_text(STOCKADE_VERSION)},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT(fields); i++)
+        json_object_set_new(object, fields[i].name, fields[i].value);
+    return object;
+}
+
+static json_t *verdict_json(const struct check_info *info, const struct verdict *verdict)
+{
+    return json_pack("{ss ss ss ss sb ss so ss ss so so}", "id", info->id, "boundary",
+                     boundary_names[info->boundary], "asset", info->asset, "severity",
+                     severity_names[info->severity], "required", verdict->required, "expected",
+                     verdict->allowed ? "allow" : "deny", "observed",
+                     json_text(observed_names[verdict->observed]), "status",
+                     status_names[verdict->status], "basis", basis_names[verdict->basis],
+                     "evidence", json_text(verdict->evidence), "fix", json_text(verdict->fix));
+}
+
+json_t *report_json(const struct report *report)
+{
+    json_t *checks = json_array();
+    json_t *gaps = json_array();
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        json_array_append_new(checks, verdict_json(&catalogue[check], &report->verdicts[check]));
+    list_each (gap, &report->not_covered)
+        json_array_append_new(
+            gaps, json_pack("{ss so}", "id", gap->id, "reason", json_text(gap->reason)));
+    return json_pack("{si ss so so so so}", "version", REPORT_VERSION, "result",
+                     result_names[report->result], "problem", json_text(report->problem), "subject",
+                     subject_json(&report->subject), "not_covered", gaps, "checks", checks);
+}

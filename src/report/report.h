@@ -1,0 +1,74 @@
+/* The result of a check, as plain data. Renderers make its text safe; it is held raw. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/mounts.h"
+#include "wire/resource.h"
+
+enum { REPORT_VERSION = 1 };
+
+enum observed {
+    OBSERVED_NOT_TRIED,
+    OBSERVED_OPEN,
+    OBSERVED_BLOCKED,
+    OBSERVED_ABSENT,
+    OBSERVED_UNKNOWN
+};
+enum status {
+    STATUS_FAIL,
+    STATUS_UNKNOWN,
+    STATUS_ACCEPTED,
+    STATUS_WARN,
+    STATUS_PASS,
+    STATUS_SKIPPED
+};
+enum basis { BASIS_WITNESSED, BASIS_SELF_REPORTED, BASIS_CONFIGURATION };
+enum report_result { RESULT_PASS, RESULT_FAIL, RESULT_UNKNOWN };
+
+extern const char *const observed_names[], *const status_names[], *const basis_names[],
+                                                                      *const result_names[];
+
+struct verdict {
+    bool allowed; /* expected `allow`, not `deny` */
+    bool required;
+    enum observed observed;
+    enum status status;
+    enum basis basis;
+    const char *evidence, *fix; /* "" where there is nothing to say */
+};
+
+struct gap {
+    const char *id, *reason;
+};
+
+/* What was checked. Any text may be NULL where it is not known. */
+struct subject {
+    struct strings launcher; /* redacted */
+    const char *runtime, *runtime_version, *image, *system;
+    const char *kernel, *host_kernel;
+    const char *uid, *gid, *host_uid, *capabilities;
+    const char *delivery;
+    struct mounts mounts;
+    struct limit limits[RESOURCE_COUNT];
+    const char *workspace, *policy_path, *policy_sha256;
+    struct {
+        const char *authorized_by, *stopped_by, *from, *until;
+        struct strings targets, metadata;
+    } scope;
+    const char *time;
+    int64_t duration_ms;
+    int launches;
+    struct strings left_behind; /* empty if clean-up was complete */
+};
+
+struct report {
+    enum report_result result;
+    const char *problem; /* why the trial as a whole proves nothing, or NULL */
+    struct subject subject;
+    struct verdict verdicts[CHECK_COUNT];
+    struct LIST(struct gap) not_covered;
+};
+
+/* The exit status that goes with the result. */
+int report_exit_status(const struct report *report);
+void report_text(const struct report *report, bool colour, bool verbose, struct buffer *out);

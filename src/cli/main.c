@@ -7,12 +7,15 @@
 
 extern const struct command check_command, trust_command;
 extern const struct command scan_command __attribute__((weak));
+extern const struct command changes_command __attribute__((weak));
+extern const struct command apply_command __attribute__((weak));
+extern const struct command discard_command __attribute__((weak));
+extern const struct command rollback_command __attribute__((weak));
+extern const struct command ps_command __attribute__((weak));
 
 static const struct command *const commands[] = {
-    &check_command,
-    &trust_command,
-    &scan_command,
-    NULL,
+    &check_command,    &trust_command, &changes_command, &apply_command, &discard_command,
+    &rollback_command, &ps_command,    &scan_command,    NULL,
 };
 
 static void print_overview(FILE *to)

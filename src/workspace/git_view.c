@@ -1,0 +1,153 @@
+#include "workspace/git_view.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "workspace/git_config.h"
+#include "workspace/git_index.h"
+#include "workspace/tree.h"
+
+struct view {
+    struct arena *arena;
+    const char *common;
+    int dir;
+    struct stand_ins *stand_ins;
+    struct error *err;
+};
+
+static bool leads_to(struct arena *arena, const char *base, const char *path, const char *wanted)
+{
+    return path && text_equal(path_resolve(arena, path_clean(arena, base, path)), wanted);
+}
+
+/* A .git file can name any folder, and may have come with a download or from a live run. So a
+ * repository that lies elsewhere must name this work tree in turn. */
+static bool points_back(struct arena *arena, const struct repository *git)
+{
+    if (!text_equal(git->git_dir, git->common))
+        return text_equal(path_parent(arena, git->git_dir),
+                          path_join(arena, git->common, "worktrees")) &&
+               leads_to(arena, git->git_dir,
+                        file_text(arena, path_join(arena, git->git_dir, "gitdir")),
+                        path_join(arena, git->top, ".git"));
+    if (text_equal(path_parent(arena, git->common), git->top))
+        return true;
+    struct git_config config = git_config_read(arena, path_join(arena, git->common, "config"));
+    return leads_to(arena, git->common, git_config_get(&config, "core", "worktree"), git->top);
+}
+
+bool git_view_find(struct arena *arena, const char *root, struct repository *git)
+{
+    struct repository found;
+    if (!repository_find(arena, root, &found) ||
+        !path_is_folder(path_join(arena, found.common, "objects")) || !points_back(arena, &found))
+        return false;
+    /* A repository of the whole home holds the user's dotfiles, not this project. */
+    if (path_within(path_resolve(arena, user_home(arena)), found.top))
+        return false;
+    *git = found;
+    return true;
+}
+
+static void stand_in(struct view *view, const char *path, const struct buffer *content)
+{
+    char *bytes = arena_alloc(view->arena, content->length + 1);
+    memcpy(bytes, buffer_text(content), content->length);
+    *list_push(view->arena, view->stand_ins) = (struct stand_in){path, bytes, content->length};
+}
+
+static int redact(struct view *view, const char *path)
+{
+    scoped_buffer content = {0};
+    scoped_buffer redacted = {0};
+    if (file_read(view->dir, path, 64 << 20, &content) < 0)
+        return errno == ENOENT || errno == ENOTDIR
+                   ? 0
+                   : fail_errno(view->err, "cannot read %s/%s", view->common, path);
+    if (git_config_redact(buffer_text(&content), &redacted))
+        stand_in(view, path, &redacted);
+    return 0;
+}
+
+/* `folder` is a git folder, or lies on the way to those of submodules and linked worktrees. */
+static int redact_below(struct view *view, const char *folder, int depth)
+{
+    struct arena *arena = view->arena;
+    struct strings names = {0};
+    scoped_fd dir = tree_open_folder(view->dir, folder);
+    if (depth > 32 || tree_names(arena, dir, &names) < 0)
+        return fail(view->err, "cannot look for credentials in %s/%s", view->common, folder);
+    bool git_dir = names_have(&names, "HEAD");
+    list_each (name, &names) {
+        const char *path = tree_join(arena, folder, *name);
+        int result = 0;
+        if (!git_dir || text_among(*name, "modules worktrees"))
+            result = redact_below(view, path, depth + 1);
+        else if (strstr(*name, "credentials") && S_ISREG(tree_mode(dir, *name)))
+            stand_in(view, path, &(struct buffer){0});
+        else if (strstr(*name, "config") && !S_ISDIR(tree_mode(dir, *name)))
+            result = redact(view, path);
+        if (result < 0)
+            return -1;
+    }
+    return 0;
+}
+
+const char *git_user_excludes(struct arena *arena)
+{
+    const char *home = user_home(arena), *base = getenv("XDG_CONFIG_HOME");
+    if (!base || *base != '/')
+        base = path_join(arena, home, ".config");
+    const char *configs[] = {path_join(arena, base, "git/config"),
+                             path_join(arena, home, ".gitconfig")};
+    const char *file = path_join(arena, base, "git/ignore");
+    for (size_t i = 0; i < COUNT(configs); i++) {
+        struct git_config config = git_config_read(arena, configs[i]);
+        const char *named = git_config_get(&config, "core", "excludesfile");
+        if (named)
+            file = path_clean(arena, home, text_after(named, "~/") ? named + 2 : named);
+    }
+    return file_text(arena, file);
+}
+
+static void add_excludes(struct view *view)
+{
+    const char *patterns = git_user_excludes(view->arena);
+    if (!patterns)
+        return;
+    scoped_buffer content = {0};
+    buffer_printf(&content, "%s\n", patterns);
+    (void)tree_read(view->dir, "info/exclude", 4 << 20, &content);
+    stand_in(view, "info/exclude", &content);
+}
+
+/* The files outside the workspace are not there, and `git commit -a` must not delete them. */
+static int narrow_index(struct view *view, const struct repository *git, const char *folder)
+{
+    const char *path = tree_join(view->arena, path_below(git->git_dir, git->common), "index");
+    scoped_buffer index = {0};
+    scoped_buffer narrowed = {0};
+    if (tree_read(view->dir, path, SIZE_MAX, &index) < 0)
+        return errno == ENOENT ? 0 : fail_errno(view->err, "cannot read %s/%s", git->common, path);
+    if (!git_index_narrow(&index, git_hash_size(git->common), folder, &narrowed))
+        return fail(view->err,
+                    "the git index is split or damaged; run `git update-index --no-split-index`, "
+                    "or start from %s",
+                    git->top);
+    stand_in(view, path, &narrowed);
+    return 0;
+}
+
+int git_view_stand_ins(struct arena *arena, const char *root, const struct repository *git,
+                       struct stand_ins *stand_ins, struct error *err)
+{
+    scoped_fd dir = open(git->common, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (dir < 0)
+        return fail_errno(err, "cannot open the repository %s", git->common);
+    struct view view = {arena, git->common, dir, stand_ins, err};
+    add_excludes(&view);
+    const char *folder = path_below(root, git->top);
+    if (folder && *folder && narrow_index(&view, git, folder) < 0)
+        return -1;
+    return redact_below(&view, "", 0);
+}

@@ -1,0 +1,60 @@
+/* What is kept of each run, in runs/ID under the state folder:
+ *
+ *   record          rows of a key and a value; a later row overrides an earlier one
+ *   tree, git       the upper layers of the workspace and of its repository's common folder
+ *   baseline        what the real files were when the agent changed them
+ *   undo/N          an apply's journal, and the files that it replaced
+ */
+#pragma once
+
+#include "base/repository.h"
+#include "policy/walls.h"
+
+#include <sys/types.h>
+
+enum phase {
+    PHASE_OPENED,  /* whatever is new in the layers came from the gate */
+    PHASE_STARTED, /* the command is running, or was when Stockade was killed */
+    PHASE_SEALED,  /* the layers are on disk, and the baseline covers them */
+};
+
+struct record {
+    struct arena *arena;
+    const char *id, *folder;
+    const char *root, *command;
+    const char *output, *policy; /* or NULL */
+    struct repository git;       /* zeroed if the run was given no repository */
+    enum workspace_mode mode;
+    enum phase phase;
+    const char *outcome;    /* clean, staged, applied, discarded, or done if it was not staged */
+    int64_t started, ended; /* of the latest session, in nanoseconds; `ended` is 0 until known */
+    int status;
+    pid_t pid;
+    int lock; /* held if not -1 */
+};
+
+struct records LIST(struct record);
+
+/* Nanoseconds on the clock that stamps files. */
+int64_t record_now(void);
+/* Gives a filled-in record its id and folder; `dry` stops there. It is then locked, as running. */
+int record_create(struct record *record, bool dry, struct error *err);
+/* Writes down the fields that change: the phase, the outcome and those of the latest session. */
+int record_save(const struct record *record, bool durable, struct error *err);
+
+/* Every run, the latest first. */
+int records_list(struct arena *arena, struct records *records, struct error *err);
+/* Whether `folder` lies in the run's workspace. */
+bool record_covers(const struct record *record, const char *folder);
+/* Whether `name` is the id, or its last part. */
+bool record_is_named(const struct record *record, const char *name);
+/* The run called `name`; for NULL, the latest of the nearest project at or above `folder`. */
+int record_find(struct arena *arena, const char *name, const char *folder, struct record *record,
+                struct error *err);
+
+bool record_is_running(const struct record *record);
+/* Waits for other commands, fails with EBUSY if the run is running, and reads the record anew. */
+int record_lock(struct record *record, bool as_running, struct error *err);
+void record_unlock(struct record *record);
+
+const char *record_path(const struct record *record, const char *name);

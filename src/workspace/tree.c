@@ -1,0 +1,232 @@
+#include "workspace/tree.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <linux/openat2.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+/* Recursion holds a descriptor for each level. */
+enum { DEPTH_LIMIT = 200 };
+
+int tree_open(int dir, const char *path, int flags)
+{
+    if (dir < 0) {
+        errno = ENOENT;
+        return -1;
+    }
+    struct open_how how = {
+        .flags = (unsigned)(flags | O_CLOEXEC | (flags & O_PATH ? 0 : O_NOCTTY | O_NONBLOCK)),
+        .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
+    };
+    return (int)syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof how);
+}
+
+int tree_open_folder(int dir, const char *path)
+{
+    return tree_open(dir, path, O_RDONLY | O_DIRECTORY);
+}
+
+int tree_open_parent(int dir, const char *path)
+{
+    scoped_arena scratch = {0};
+    return tree_open_folder(dir, tree_parent(&scratch, path));
+}
+
+int tree_stat(int dir, const char *name, struct stat *info)
+{
+    if (dir >= 0 && fstatat(dir, name, info, AT_SYMLINK_NOFOLLOW) == 0)
+        return 0;
+    *info = (struct stat){0};
+    return dir < 0 || errno == ENOENT ? 0 : -1;
+}
+
+mode_t tree_mode(int dir, const char *path)
+{
+    struct stat info;
+    scoped_fd fd = tree_open(dir, path, O_PATH | O_NOFOLLOW);
+    return fd >= 0 && fstat(fd, &info) == 0 ? info.st_mode : 0;
+}
+
+int tree_read(int dir, const char *path, size_t limit, struct buffer *out)
+{
+    struct stat info;
+    scoped_fd fd = tree_open(dir, path, O_RDONLY);
+    if (fd < 0 || fstat(fd, &info) < 0)
+        return -1;
+    if (!S_ISREG(info.st_mode) || (uint64_t)info.st_size > limit) {
+        errno = S_ISREG(info.st_mode) ? EFBIG : EINVAL;
+        return -1;
+    }
+    return file_read_fd(fd, limit, out);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void names_sort(struct strings *names)
+{
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+}
+
+bool names_have(const struct strings *sorted, const char *name)
+{
+    return sorted->count &&
+           bsearch(&name, sorted->items, sorted->count, sizeof name, compare_names);
+}
+
+int tree_names(struct arena *arena, int dir, struct strings *names)
+{
+    if (dir < 0)
+        return 0;
+    scoped_fd fd = tree_open_folder(dir, "");
+    scoped_dir listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing)
+        return -1;
+    fd_take(&fd);
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry && errno)
+            return -1;
+        if (!entry)
+            break;
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            strings_add(arena, names, arena_strdup(arena, entry->d_name));
+    }
+    names_sort(names);
+    return 0;
+}
+
+const char *tree_join(struct arena *arena, const char *folder, const char *name)
+{
+    return *folder && *name ? arena_printf(arena, "%s/%s", folder, name)
+                            : arena_strdup(arena, *folder ? folder : name);
+}
+
+const char *tree_parent(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return arena_strndup(arena, path, slash ? (size_t)(slash - path) : 0);
+}
+
+/* Runs of zeros become holes, so that a sparse file stays small. */
+static int copy_bytes(int from, int to)
+{
+    char block[1 << 16];
+    for (off_t size = 0;;) {
+        ssize_t got = read(from, block, sizeof block);
+        if (got <= 0)
+            return got < 0 ? -1 : ftruncate(to, size);
+        size += got;
+        bool hole = !*block && memcmp(block, block + 1, (size_t)got - 1) == 0;
+        if (hole ? lseek(to, size, SEEK_SET) < 0 : write_all(to, block, (size_t)got) < 0)
+            return -1;
+    }
+}
+
+int tree_copy(int from_dir, const char *from, int to_dir, const char *to, mode_t mask)
+{
+    scoped_arena scratch = {0};
+    const char *target = path_link(&scratch, from_dir, from);
+    if (target)
+        return symlinkat(target, to_dir, to);
+    struct stat info;
+    scoped_fd source = tree_open(from_dir, from, O_RDONLY);
+    if (source < 0 || fstat(source, &info) < 0)
+        return -1;
+    scoped_fd copy = openat(to_dir, to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (copy < 0 || copy_bytes(source, copy) < 0)
+        return -1;
+    return fchmod(copy, info.st_mode & mask);
+}
+
+/* What lies too deep is moved up to `top`, where a later pass meets it. */
+static int remove_below(int top, int dir, const char *name, int depth)
+{
+    if (unlinkat(dir, name, 0) == 0 || errno == ENOENT)
+        return 0;
+    if (errno != EISDIR)
+        return -1;
+    if (unlinkat(dir, name, AT_REMOVEDIR) == 0)
+        return 0;
+    scoped_arena scratch = {0};
+    (void)fchmodat(dir, name, 0700, 0);
+    if (depth > DEPTH_LIMIT)
+        return renameat(dir, name, top, text_random(&scratch, 16));
+    scoped_fd folder = tree_open_folder(dir, name);
+    if (folder < 0)
+        return -1;
+    for (;;) {
+        struct strings names = {0};
+        if (tree_names(&scratch, folder, &names) < 0)
+            return -1;
+        list_each (child, &names)
+            if (remove_below(depth ? top : folder, folder, *child, depth + 1) < 0)
+                return -1;
+        if (unlinkat(dir, name, AT_REMOVEDIR) == 0)
+            return 0;
+        if (errno != ENOTEMPTY || !names.count)
+            return -1;
+    }
+}
+
+int tree_remove(int dir, const char *name)
+{
+    return remove_below(-1, dir, name, 0);
+}
+
+static uint64_t size_below(int dir, const char *name, int depth)
+{
+    struct stat info;
+    if (tree_stat(dir, name, &info) < 0)
+        return 0;
+    uint64_t size = (uint64_t)info.st_blocks * 512;
+    if (!S_ISDIR(info.st_mode) || depth > DEPTH_LIMIT)
+        return size;
+    scoped_arena scratch = {0};
+    struct strings names = {0};
+    scoped_fd folder = tree_open_folder(dir, name);
+    (void)tree_names(&scratch, folder, &names);
+    list_each (child, &names)
+        size += size_below(folder, *child, depth + 1);
+    return size;
+}
+
+uint64_t tree_size(int dir, const char *name)
+{
+    return size_below(dir, name, 0);
+}
+
+int tree_sync(int dir, const char *name)
+{
+    mode_t mode = tree_mode(dir, name);
+    if (!S_ISREG(mode) && !S_ISDIR(mode))
+        return 0;
+    scoped_fd fd = tree_open(dir, name, O_RDONLY);
+    return fd < 0 ? syncfs(dir) : fsync(fd);
+}
+
+void tree_gain_access(const struct stat *info)
+{
+    static bool tried;
+    mode_t needed = S_ISDIR(info->st_mode) ? S_IRWXU : S_ISREG(info->st_mode) ? S_IRUSR : 0;
+    if (tried || (info->st_mode & needed) == needed)
+        return;
+    tried = true;
+    uid_t uid = geteuid();
+    gid_t gid = getegid();
+    if (uid == 0 || unshare(CLONE_NEWUSER) < 0)
+        return;
+    /* Should one of these fail, the file's own "Permission denied" is reported later. */
+    scoped_arena scratch = {0};
+    (void)file_put(AT_FDCWD, "/proc/self/setgroups", "deny");
+    (void)file_put(AT_FDCWD, "/proc/self/uid_map", arena_printf(&scratch, "%u %u 1", uid, uid));
+    (void)file_put(AT_FDCWD, "/proc/self/gid_map", arena_printf(&scratch, "%u %u 1", gid, gid));
+}

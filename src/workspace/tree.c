@@ -157,7 +157,8 @@ static int remove_below(int top, int dir, const char *name, int depth)
     if (unlinkat(dir, name, AT_REMOVEDIR) == 0)
         return 0;
     scoped_arena scratch = {0};
-    (void)fchmodat(dir, name, 0700, 0);
+    if (fchmodat(dir, name, 0700, 0) < 0)
+        return -1;
     if (depth > DEPTH_LIMIT)
         return renameat(dir, name, top, text_random(&scratch, 16));
     scoped_fd folder = tree_open_folder(dir, name);

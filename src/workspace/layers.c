@@ -159,7 +159,7 @@ int layers_prepare(const struct record *record, const struct workspace_request *
 
 void layers_release(const struct record *record)
 {
-    static const char *const names[] = {"tree.work", "git.work", "stand-ins", "dropped"};
+    static const char *const names[] = {"tree.work", "git.work", "stand-ins", "scratch", "dropped"};
     scoped_fd dir = open(record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     for (size_t i = 0; i < COUNT(names); i++)
         (void)tree_remove(dir, names[i]);
@@ -167,12 +167,12 @@ void layers_release(const struct record *record)
 
 int layers_drop(const struct record *record, struct error *err)
 {
-    static const char *const names[] = {"tree", "git", "baseline"};
+    static const char *const names[] = {"tree", "git", "baseline", "objects"};
     scoped_fd dir = open(record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     /* Renamed first: half of an opaque folder would read as a list of deletions. */
     for (size_t i = 0; i < COUNT(names); i++)
-        if (tree_remove(dir, "dropped") < 0 ||
-            (renameat(dir, names[i], dir, "dropped") < 0 && errno != ENOENT))
+        if (unlinkat(dir, names[i], AT_REMOVEDIR) < 0 && errno != ENOENT &&
+            (tree_remove(dir, "dropped") < 0 || renameat(dir, names[i], dir, "dropped") < 0))
             return fail_errno(err, "cannot remove %s", record_path(record, names[i]));
     layers_release(record);
     return 0;

@@ -89,7 +89,7 @@ static void set_field(struct record *record, const char *key, const char *value)
         record->pid = (pid_t)strtol(value, NULL, 10);
 }
 
-static int load(struct record *record, struct error *err)
+int record_load(struct record *record, struct error *err)
 {
     struct rows rows = {0};
     if (rows_read(record->arena, record_path(record, "record"), &rows, err) < 0)
@@ -139,12 +139,13 @@ static int take_lock(struct record *record, bool as_running, struct error *err)
 
 int record_lock(struct record *record, bool as_running, struct error *err)
 {
-    return take_lock(record, as_running, err) < 0 ? -1 : load(record, err);
+    return take_lock(record, as_running, err) < 0 ? -1 : record_load(record, err);
 }
 
 void record_unlock(struct record *record)
 {
     fd_close(&record->lock);
+    fd_close(&record->first_index);
 }
 
 /* The time in UTC; the last part is the fraction of the second, which serves as a short name. */
@@ -184,8 +185,11 @@ static int latest_first(const void *a, const void *b)
 
 static struct record blank(struct arena *arena, const char *runs, const char *id)
 {
-    return (struct record){
-        .arena = arena, .id = id, .folder = path_join(arena, runs, id), .lock = -1};
+    return (struct record){.arena = arena,
+                           .id = id,
+                           .folder = path_join(arena, runs, id),
+                           .lock = -1,
+                           .first_index = -1};
 }
 
 int records_list(struct arena *arena, struct records *records, struct error *err)
@@ -198,7 +202,7 @@ int records_list(struct arena *arena, struct records *records, struct error *err
     list_each (id, &ids) {
         struct record record = blank(arena, runs, *id);
         struct error unreadable; /* reported when that run is asked for by its id */
-        if (load(&record, &unreadable) == 0)
+        if (record_load(&record, &unreadable) == 0)
             *list_push(arena, records) = record;
     }
     if (records->count)
@@ -223,7 +227,7 @@ int record_find(struct arena *arena, const char *name, const char *folder, struc
     if (name && *name && !strpbrk(name, "./")) {
         *record = blank(arena, runs_folder(arena), name);
         if (path_is_folder(record->folder))
-            return load(record, err);
+            return record_load(record, err);
     }
     struct records records = {0};
     if (records_list(arena, &records, err) < 0)

@@ -3,6 +3,7 @@
  *   record          rows of a key and a value; a later row overrides an earlier one
  *   tree, git       the upper layers of the workspace and of its repository's common folder
  *   baseline        what the real files were when the agent changed them
+ *   objects         git objects for the baseline of the index
  *   undo/N          an apply's journal, and the files that it replaced
  */
 #pragma once
@@ -30,7 +31,9 @@ struct record {
     int64_t started, ended; /* of the latest session, in nanoseconds; `ended` is 0 until known */
     int status;
     pid_t pid;
-    int lock; /* held if not -1 */
+    int lock;        /* held if not -1 */
+    int first_index; /* the real git index, held open from the start, or -1: git never rewrites it
+                      */
 };
 
 struct records LIST(struct record);
@@ -41,6 +44,9 @@ int64_t record_now(void);
 int record_create(struct record *record, bool dry, struct error *err);
 /* Writes down the fields that change: the phase, the outcome and those of the latest session. */
 int record_save(const struct record *record, bool durable, struct error *err);
+
+/* Reads the record anew. */
+int record_load(struct record *record, struct error *err);
 
 /* Every run, the latest first. */
 int records_list(struct arena *arena, struct records *records, struct error *err);

@@ -9,9 +9,6 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-/* Recursion holds a descriptor for each level. */
-enum { DEPTH_LIMIT = 200 };
-
 int tree_open(int dir, const char *path, int flags)
 {
     if (dir < 0) {
@@ -159,7 +156,7 @@ static int remove_below(int top, int dir, const char *name, int depth)
     scoped_arena scratch = {0};
     if (fchmodat(dir, name, 0700, 0) < 0)
         return -1;
-    if (depth > DEPTH_LIMIT)
+    if (depth > TREE_DEPTH_LIMIT)
         return renameat(dir, name, top, text_random(&scratch, 16));
     scoped_fd folder = tree_open_folder(dir, name);
     if (folder < 0)
@@ -189,7 +186,7 @@ static uint64_t size_below(int dir, const char *name, int depth)
     if (tree_stat(dir, name, &info) < 0)
         return 0;
     uint64_t size = (uint64_t)info.st_blocks * 512;
-    if (!S_ISDIR(info.st_mode) || depth > DEPTH_LIMIT)
+    if (!S_ISDIR(info.st_mode) || depth > TREE_DEPTH_LIMIT)
         return size;
     scoped_arena scratch = {0};
     struct strings names = {0};

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* Recursion holds a descriptor or two for each level. */
+enum { TREE_DEPTH_LIMIT = 200 };
+
 /* openat() that refuses links and "..". The empty path is `dir` itself. */
 int tree_open(int dir, const char *path, int flags);
 int tree_open_folder(int dir, const char *path);

@@ -1,0 +1,20 @@
+/* The run and the paths that a command's operands name. */
+#pragma once
+
+#include "cli/command.h"
+#include "workspace/apply.h"
+
+#define FLAG_WORKSPACE                                              \
+    {                                                               \
+        "workspace", "DIR", "the project, if it is not this folder" \
+    }
+
+/* For operands of the form [RUN] [PATH...]. With a NULL `paths`, no path is allowed. */
+int runs_choose(const struct invocation *call, struct record *record, struct strings *paths);
+/* Turns paths as typed into the review's own, and refuses one in which nothing changed. */
+int runs_select(const struct invocation *call, const struct review *review,
+                const struct strings *typed, struct selection *selection);
+/* Mentions another run of the project that still has changes, if there is one. */
+void runs_hint(const struct invocation *call, const struct record *record);
+/* Prints a line for each thing that a rollback had to leave. */
+void runs_say_left(const struct strings *left);

@@ -1,0 +1,221 @@
+/* Myers's algorithm, on what is left between the lines that both texts start and end with. */
+#include "workspace/diff.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+/* Past EDIT_LIMIT the diff is still right, but no longer the shortest. */
+enum { CONTEXT = 3, EDIT_LIMIT = 2000, SIZE_LIMIT = 16 << 20 };
+
+struct line {
+    const char *text;
+    size_t length; /* with the newline, if it has one */
+    bool edited;
+};
+
+struct lines LIST(struct line);
+
+static struct lines split(struct arena *arena, const struct buffer *text)
+{
+    struct lines lines = {0};
+    for (size_t at = 0; at < text->length;) {
+        const char *start = text->data + at, *end = memchr(start, '\n', text->length - at);
+        size_t length = end ? (size_t)(end - start) + 1 : text->length - at;
+        *list_push(arena, &lines) = (struct line){start, length, false};
+        at += length;
+    }
+    return lines;
+}
+
+static bool same(const struct line *a, const struct line *b)
+{
+    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
+/* Whether the best path to diagonal `k` in `edits` steps ends by adding a line. */
+static bool by_adding(const int *before, int edits, int k)
+{
+    return k == -edits || (k != edits && before[k - 1] < before[k + 1]);
+}
+
+static bool mark_shortest(struct arena *arena, struct line *old, int n, struct line *new, int m)
+{
+    int **reach = arena_alloc(arena, EDIT_LIMIT * sizeof *reach);
+    for (int d = 0; d < EDIT_LIMIT; d++) {
+        reach[d] = (int *)arena_alloc(arena, (size_t)(2 * d + 1) * sizeof(int)) + d;
+        for (int k = -d; k <= d; k += 2) {
+            int x = 0;
+            if (d)
+                x = by_adding(reach[d - 1], d, k) ? reach[d - 1][k + 1] : reach[d - 1][k - 1] + 1;
+            while (x < n && x - k < m && same(&old[x], &new[x - k]))
+                x++;
+            reach[d][k] = x;
+            if (x < n || x - k < m)
+                continue;
+            for (; d > 0; d--) {
+                bool added = by_adding(reach[d - 1], d, k);
+                k += added ? 1 : -1;
+                (added ? &new[reach[d - 1][k] - k] : &old[reach[d - 1][k]])->edited = true;
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
+static void mark_edits(struct arena *arena, struct lines old, struct lines new)
+{
+    size_t first = 0, n = old.count, m = new.count;
+    while (first < n && first < m && same(&old.items[first], &new.items[first]))
+        first++;
+    while (first < n && first < m && same(&old.items[n - 1], &new.items[m - 1]))
+        n--, m--;
+    if (first < n && first < m &&
+        mark_shortest(arena, old.items + first, (int)(n - first), new.items + first,
+                      (int)(m - first)))
+        return;
+    for (size_t i = first; i < n; i++)
+        old.items[i].edited = true;
+    for (size_t i = first; i < m; i++)
+        new.items[i].edited = true;
+}
+
+struct row {
+    char sign;
+    const struct line *line;
+    size_t old_before, new_before; /* how many lines of each text come before it */
+};
+
+struct script LIST(struct row);
+
+/* Ends with a row that has no line. */
+static struct script interleave(struct arena *arena, struct lines old, struct lines new)
+{
+    struct script script = {0};
+    for (size_t i = 0, j = 0;;) {
+        struct row *row = list_push(arena, &script);
+        *row = (struct row){' ', NULL, i, j};
+        if (i < old.count && old.items[i].edited)
+            row->sign = '-', row->line = &old.items[i++];
+        else if (j < new.count &&new.items[j].edited)
+            row->sign = '+', row->line = &new.items[j++];
+        else if (i < old.count)
+            row->line = &old.items[i++], j++;
+        else
+            return script;
+    }
+}
+
+static void add_row(struct buffer *out, const struct row *row, bool colour)
+{
+    const char *text = row->line->text, *end = text + row->line->length;
+    bool ended = end[-1] == '\n';
+    colour &= row->sign != ' ';
+    end -= ended;
+    buffer_printf(out, "%s%c",
+                  !colour            ? ""
+                  : row->sign == '+' ? "\033[32m"
+                                     : "\033[31m",
+                  row->sign);
+    for (const char *tab; (tab = memchr(text, '\t', (size_t)(end - text))); text = tab + 1) {
+        text_add_safe(out, text, (size_t)(tab - text));
+        buffer_puts(out, "\t");
+    }
+    text_add_safe(out, text, (size_t)(end - text));
+    buffer_printf(out, "%s\n%s", colour ? "\033[m" : "",
+                  ended ? "" : "\\ No newline at end of file\n");
+}
+
+void diff_texts(const struct buffer *old, const struct buffer *new, bool colour, struct buffer *out)
+{
+    scoped_arena scratch = {0};
+    struct lines old_lines = split(&scratch, old), new_lines = split(&scratch, new);
+    mark_edits(&scratch, old_lines, new_lines);
+    struct script script = interleave(&scratch, old_lines, new_lines);
+    const struct row *rows = script.items;
+    for (size_t at = 0, count = script.count - 1; at < count; at++) {
+        if (rows[at].sign == ' ')
+            continue;
+        size_t first = at > CONTEXT ? at - CONTEXT : 0;
+        for (size_t next = at; next < count && next <= at + 2 * CONTEXT + 1; next++)
+            at = rows[next].sign == ' ' ? at : next;
+        size_t end = at + CONTEXT < count ? at + CONTEXT + 1 : count;
+        size_t removed = rows[end].old_before - rows[first].old_before;
+        size_t added = rows[end].new_before - rows[first].new_before;
+        buffer_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", rows[first].old_before + !!removed, removed,
+                      rows[first].new_before + !!added, added);
+        for (size_t i = first; i < end; i++)
+            add_row(out, &rows[i], colour);
+    }
+}
+
+/* Git's mode for a file or a link; 0 for the rest. */
+static unsigned shown_mode(mode_t mode)
+{
+    return S_ISLNK(mode) ? S_IFLNK : S_ISREG(mode) ? mode & (S_IFMT | 0777) : 0;
+}
+
+static int read_side(struct arena *arena, int root, const char *path, mode_t mode,
+                     struct buffer *out)
+{
+    if (S_ISREG(mode))
+        return tree_read(root, path, SIZE_LIMIT, out);
+    if (!S_ISLNK(mode))
+        return 0;
+    scoped_fd dir = tree_open_parent(root, path);
+    const char *target = path_link(arena, dir, path_name(path));
+    if (target)
+        buffer_puts(out, target);
+    return target ? 0 : -1;
+}
+
+static bool is_binary(const struct buffer *text)
+{
+    return text->length && memchr(text->data, 0, text->length);
+}
+
+static int diff_sides(const struct review *review, const char *path, unsigned old_mode,
+                      unsigned new_mode, bool colour, struct buffer *out)
+{
+    scoped_arena scratch = {0};
+    scoped_buffer old = {0};
+    scoped_buffer new = {0};
+    const char *below, *name = text_safe(&scratch, path + (*path == '/'));
+    struct view view = areas_locate(&review->areas, path, &below)->view;
+    bool read = read_side(&scratch, view.real, below, old_mode, &old) == 0 &&
+                read_side(&scratch, view.upper, below, new_mode, &new) == 0;
+    if (!read && errno != EFBIG)
+        return -1;
+    buffer_printf(out, "%sdiff --git a/%s b/%s%s\n", colour ? "\033[1m" : "", name, name,
+                  colour ? "\033[m" : "");
+    if (!old_mode || !new_mode)
+        buffer_printf(out, "%s file mode %o\n", new_mode ? "new" : "deleted", old_mode | new_mode);
+    else if (old_mode != new_mode)
+        buffer_printf(out, "old mode %o\nnew mode %o\n", old_mode, new_mode);
+    if (read && old.length == new.length &&
+        !memcmp(buffer_text(&old), buffer_text(&new), old.length))
+        return 0;
+    const char *from = old_mode ? arena_printf(&scratch, "a/%s", name) : "/dev/null";
+    const char *to = new_mode ? arena_printf(&scratch, "b/%s", name) : "/dev/null";
+    if (!read || is_binary(&old) || is_binary(&new)) {
+        buffer_printf(out, "%s files %s and %s differ\n", read ? "Binary" : "Large", from, to);
+        return 0;
+    }
+    buffer_printf(out, "--- %s\n+++ %s\n", from, to);
+    diff_texts(&old, &new, colour, out);
+    return 0;
+}
+
+int diff_change(const struct review *review, const struct change *change, bool colour,
+                struct buffer *out, struct error *err)
+{
+    unsigned old = shown_mode(change->old_mode), new = shown_mode(change->new_mode);
+    if (old && new && (old ^ new) & S_IFMT) {
+        if (diff_sides(review, change->path, old, 0, colour, out) < 0)
+            return fail_errno(err, "cannot read %s", change->path);
+        old = 0;
+    }
+    if ((old || new) && diff_sides(review, change->path, old, new, colour, out) < 0)
+        return fail_errno(err, "cannot read %s", change->path);
+    return 0;
+}

@@ -1,0 +1,92 @@
+#include "workspace/git_folder.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "workspace/git_config.h"
+
+/* Skips "worktrees/NAME/". */
+static const char *own_part(const char *below)
+{
+    const char *name = text_after(below, "worktrees/");
+    const char *slash = name ? strchr(name, '/') : NULL;
+    return slash ? slash + 1 : below;
+}
+
+bool git_folder_is_reviewed(const char *below)
+{
+    return text_after(below, "hooks/") ||
+           text_among(below, "config info/attributes info/exclude") ||
+           text_equal(own_part(below), "config.worktree");
+}
+
+static bool config_is_stock(struct arena *arena, const char *text)
+{
+    struct git_config config = git_config_parse(arena, text);
+    list_each (setting, &config)
+        if (!text_among(arena_printf(arena, "%s.%s", setting->section, setting->key),
+                        "core.repositoryformatversion core.filemode core.bare "
+                        "core.logallrefupdates core.ignorecase extensions.objectformat"))
+            return false;
+    return true;
+}
+
+bool git_folder_is_stock(const struct item *item)
+{
+    scoped_arena scratch = {0};
+    scoped_buffer content = {0};
+    if (!S_ISREG(item->info.st_mode))
+        return false;
+    if (text_ends_with(item->name, ".sample"))
+        return true;
+    if (!text_among(item->name, "config exclude") ||
+        tree_read(item->dir, item->name, 1 << 16, &content) < 0)
+        return false;
+    if (text_equal(item->name, "config"))
+        return config_is_stock(&scratch, buffer_text(&content));
+    struct strings lines = strings_split(&scratch, buffer_text(&content), "\n");
+    list_each (line, &lines)
+        if (**line != '#')
+            return false;
+    return true;
+}
+
+static const char *worktree_loss(struct arena *arena, const struct item *item)
+{
+    scoped_buffer content = {0};
+    (void)tree_read(item->dir, item->name, 4096, &content);
+    return arena_printf(arena,
+                        "the linked worktree %s, though not its branch; files in it that lie "
+                        "outside the workspace and were not committed are gone",
+                        path_parent(arena, buffer_text(&content)));
+}
+
+const char *git_folder_loss(struct arena *arena, const char *repo, const char *path,
+                            const struct item *item)
+{
+    static const struct {
+        const char *names, *loss;
+    } kinds[] = {
+        {"HEAD index objects refs packed-refs logs info shallow description branches rr-cache "
+         "ORIG_HEAD FETCH_HEAD REBASE_HEAD AUTO_MERGE MERGE_MODE MERGE_MSG MERGE_RR SQUASH_MSG "
+         "gc.pid gc.log commondir locked",
+         NULL},
+        {"rebase-merge rebase-apply", "a rebase that is not finished"},
+        {"MERGE_HEAD", "a merge that is not finished"},
+        {"CHERRY_PICK_HEAD REVERT_HEAD sequencer", "a cherry-pick or revert that is not finished"},
+        {"lfs", "Git LFS objects"},
+        {"reftable", "refs in the reftable format, which Stockade cannot read"},
+    };
+    const char *below = path_below(path, repo), *own = own_part(below);
+    const char *first = arena_strndup(arena, own, strcspn(own, "/"));
+    if (own != below && text_equal(own, "gitdir"))
+        return worktree_loss(arena, item);
+    if (text_equal(below, "commondir") || text_equal(below, "objects/info/alternates"))
+        return arena_printf(arena, "%s, which would make git look elsewhere", path);
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (text_among(first, kinds[i].names))
+            return kinds[i].loss;
+    if (text_ends_with(first, "_EDITMSG") || text_after(first, "sharedindex."))
+        return NULL;
+    return text_after(first, "BISECT_") ? "a bisection that is not finished"
+                                        : tree_join(arena, repo, first);
+}

@@ -1,0 +1,188 @@
+#include "workspace/journal.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "workspace/baseline.h"
+#include "workspace/file_steps.h"
+#include "workspace/git_steps.h"
+#include "workspace/rows.h"
+
+#include <stdio.h>
+
+static const char *const states[] = {"applying", "undoing", "applied"};
+
+static const char *state_of(struct arena *arena, const char *folder)
+{
+    for (size_t i = 0; i < COUNT(states); i++)
+        if (access(path_join(arena, folder, states[i]), F_OK) == 0)
+            return states[i];
+    return NULL;
+}
+
+static struct strings journal_folders(const struct record *record)
+{
+    struct strings names = {0};
+    const char *undo = record_path(record, "undo");
+    scoped_fd dir = open(undo, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    (void)tree_names(record->arena, dir, &names);
+    list_each (name, &names)
+        *name = path_join(record->arena, undo, *name);
+    return names;
+}
+
+bool journal_is_unfinished(const struct record *record)
+{
+    struct strings folders = journal_folders(record);
+    list_each (folder, &folders) {
+        const char *state = state_of(record->arena, *folder);
+        if (state && !text_equal(state, "applied"))
+            return true;
+    }
+    return false;
+}
+
+static void remove_folder(const struct record *record, const char *folder)
+{
+    const char *undo = record_path(record, "undo");
+    scoped_fd dir = open(undo, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    (void)tree_remove(dir, path_name(folder));
+    rmdir(undo);
+}
+
+int journals_read(const struct record *record, const struct areas *areas, struct journals *journals,
+                  struct error *err)
+{
+    struct arena *arena = record->arena;
+    struct strings folders = journal_folders(record);
+    for (size_t i = folders.count; i--;) {
+        struct journal journal = {record, areas, folders.items[i],
+                                  .state = state_of(arena, folders.items[i])};
+        struct rows rows = {0};
+        if (!journal.state) { /* it was never begun, or is all undone */
+            remove_folder(record, journal.folder);
+            continue;
+        }
+        if (rows_read(arena, path_join(arena, journal.folder, journal.state), &rows, err) < 0)
+            return -1;
+        list_each (row, &rows) {
+            if (row->count != 4)
+                return fail(err, "the journal in %s is damaged", journal.folder);
+            *list_push(arena, &journal.steps) =
+                (struct step){row->items[0], *row->items[1] ? row->items[1] : NULL, row->items[2],
+                              row->items[3], false};
+        }
+        *list_push(arena, journals) = journal;
+    }
+    return 0;
+}
+
+/* A rename needs no free space. */
+static int set_state(struct journal *journal, const char *state, struct error *err)
+{
+    scoped_fd dir = open(journal->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (renameat(dir, journal->state, dir, state) < 0)
+        return fail_errno(err, "cannot write to %s", journal->folder);
+    journal->state = state;
+    return fsync(dir) < 0 ? fail_errno(err, "cannot write to %s", journal->folder) : 0;
+}
+
+static int write_down(struct journal *journal, struct error *err)
+{
+    struct arena *arena = journal->record->arena;
+    scoped_buffer rows = {0};
+    list_each (step, &journal->steps)
+        row_add(&rows, step->path, step->name ? step->name : "", step->before, step->after, NULL);
+    journal->state = "draft";
+    if (make_folders(journal->folder, 0700) < 0)
+        return fail_errno(err, "cannot make %s", journal->folder);
+    if (file_steps_back_up(journal, err) < 0)
+        return -1;
+    scoped_fd run = open(journal->record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (rows_append(path_join(arena, journal->folder, "draft"), &rows, true) < 0 ||
+        tree_sync(run, "undo") < 0 || fsync(run) < 0)
+        return fail_errno(err, "cannot write to %s", journal->folder);
+    return set_state(journal, "applying", err);
+}
+
+static int move_baseline(const struct journal *journal, bool forward, struct error *err)
+{
+    struct arena *arena = journal->record->arena;
+    struct map known = {0}, moved = {0};
+    if (baseline_read(journal->record, &known, err) < 0)
+        return -1;
+    list_each (step, &journal->steps) {
+        const char *key = step->name ? baseline_git_key(arena, step->path, step->name) : step->path;
+        const char *base = map_get(&known, key);
+        /* An apply that never got this far can be undone without writing, on a full disk. */
+        if (forward ||
+            (base ? text_equal(base, step->after) : text_equal(journal->state, "undoing")))
+            map_set(arena, &moved, key, forward ? step->after : step->before);
+    }
+    return baseline_add(journal->record, &moved, true, err);
+}
+
+int journal_apply(struct journal *journal, struct error *err)
+{
+    const struct record *record = journal->record;
+    struct strings folders = journal_folders(record), left = {0};
+    long last = folders.count ? strtol(path_name(folders.items[folders.count - 1]), NULL, 10) : 0;
+    journal->folder = record_path(record, arena_printf(record->arena, "undo/%06ld", last + 1));
+    if (write_down(journal, err) < 0) {
+        unlink(path_join(record->arena, journal->folder, journal->state));
+        remove_folder(record, journal->folder);
+        return fail_context(err, "nothing was applied");
+    }
+    if (file_steps_take(journal, true, err) == 0 && git_steps_take(journal, true, err) == 0 &&
+        move_baseline(journal, true, err) == 0 && set_state(journal, "applied", err) == 0)
+        return 0;
+    struct error second;
+    if (journal_undo(journal, &left, &second) < 0)
+        return fail_context(err,
+                            "the apply stopped half-way, and nothing is lost; once the cause is "
+                            "mended, run `stockade apply` again or `stockade rollback`");
+    return fail_context(err, "nothing was applied");
+}
+
+static size_t report_left(const struct journal *journal, const char *kept, struct strings *left)
+{
+    struct arena *arena = journal->record->arena;
+    size_t copies = 0;
+    list_each (step, &journal->steps) {
+        if (!step->left)
+            continue;
+        bool copied = !step->name && strchr("fl", *step->before);
+        const char *line = step->path;
+        if (step->name)
+            line = arena_printf(arena, "%s in %s, which was %s", step->name, step->path,
+                                text_equal(step->before, "-") ? "not there" : step->before);
+        else if (copied)
+            line = arena_printf(arena, "%s; the old one is kept as %s/%td", step->path, kept,
+                                step - journal->steps.items);
+        strings_add_new(arena, left, line);
+        copies += copied;
+    }
+    return copies;
+}
+
+int journal_undo(struct journal *journal, struct strings *left, struct error *err)
+{
+    const struct record *record = journal->record;
+    struct arena *arena = record->arena;
+    if (text_equal(journal->state, "applied") && set_state(journal, "undoing", err) < 0)
+        return -1;
+    if (git_steps_take(journal, false, err) < 0 || file_steps_take(journal, false, err) < 0)
+        return -1;
+    /* A new repository goes once its config is back to stock, and only then the folders above. */
+    int removed = git_steps_remove_new(journal, err);
+    if (removed < 0 || (removed && file_steps_take(journal, false, err) < 0) ||
+        move_baseline(journal, false, err) < 0)
+        return -1;
+    const char *kept = record_path(record, arena_printf(arena, "kept-%s", text_random(arena, 4)));
+    if (report_left(journal, kept, left)
+            ? rename(journal->folder, kept) < 0
+            : unlink(path_join(arena, journal->folder, journal->state)) < 0)
+        return fail_errno(err, "cannot write to %s", record->folder);
+    remove_folder(record, journal->folder);
+    return 0;
+}

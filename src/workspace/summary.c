@@ -1,0 +1,88 @@
+#include "workspace/summary.h"
+
+#include "base/text.h"
+#include "workspace/live.h"
+
+/* A run that writes in place leaves no list of its changes, so the tree must be searched. That may
+ * take as long again as the run did, which keeps a short command short. */
+enum { SEARCH_AT_LEAST = 2000000, WORTH_SAYING = 100000000, LINES_LIMIT = 10 };
+
+struct strings summary_dropped(const struct review *review)
+{
+    struct strings all = {0};
+    list_each (line, &review->dropped)
+        strings_add(review->arena, &all, *line);
+    list_each (repo, &review->repos)
+        list_each (line, &(*repo)->dropped)
+            strings_add(review->arena, &all, *line);
+    return all;
+}
+
+static void say(const struct review *review, struct strings *notices, const char *format, ...)
+    PRINTF_LIKE(3);
+
+static void say(const struct review *review, struct strings *notices, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    strings_add(review->arena, notices, arena_vprintf(review->arena, format, args));
+    va_end(args);
+}
+
+static void say_flags(const struct review *review, struct strings *notices)
+{
+    int64_t lasted = review->record->ended - review->record->started;
+    struct live_flags flags = live_flags_find(review, SEARCH_AT_LEAST + (lasted > 0 ? lasted : 0));
+    for (size_t i = 0; i < flags.changes.count && i < LINES_LIMIT; i++)
+        say(review, notices, "%s changed during the run, and is %s; read it before you go on",
+            flags.changes.items[i].path, flags.changes.items[i].flag);
+    if (flags.changes.count > LINES_LIMIT || (!flags.complete && lasted > WORTH_SAYING))
+        say(review, notices,
+            "there may be more that this machine would execute; `stockade changes` lists it all");
+}
+
+static void say_live_commits(const struct review *review, struct strings *notices)
+{
+    size_t commits = 0, waiting = review->changes.count;
+    list_each (repo, &review->repos)
+        list_each (change, &(*repo)->changes) {
+            bool arrived = (*repo)->chosen && !change->conflict;
+            commits += arrived ? change->commit_count : 0;
+            waiting += !arrived;
+        }
+    if (commits)
+        say(review, notices, "brought back %s", count_text(review->arena, commits, "commit"));
+    list_each (change, &review->changes)
+        if (change < review->changes.items + LINES_LIMIT)
+            say(review, notices, "%s is %s, and was held back", change->path, change->flag);
+    if (waiting)
+        say(review, notices, "some of what run %s did in git is waiting; see `stockade changes`",
+            review->record->id);
+}
+
+static void say_staged(const struct review *review, struct strings *notices)
+{
+    struct tally tally = review_tally(review);
+    if (!review->changes.count && !tally.git)
+        return;
+    say(review, notices, "run %s has staged %s%s; the project is as it was", review->record->id,
+        tally_text(review->arena, &tally),
+        tally.conflicts ? arena_printf(review->arena, ", with %s",
+                                       count_text(review->arena, tally.conflicts, "conflict"))
+                        : "");
+    say(review, notices,
+        "review with `stockade changes`, then `stockade apply` or `stockade discard`");
+}
+
+void summary_at_exit(const struct review *review, struct strings *notices)
+{
+    struct strings dropped = summary_dropped(review);
+    for (size_t i = 0; i < dropped.count && i < LINES_LIMIT; i++)
+        say(review, notices, "not brought back: %s", dropped.items[i]);
+    if (review->record->mode == WORKSPACE_STAGED) {
+        say_staged(review, notices);
+        return;
+    }
+    say_live_commits(review, notices);
+    say_flags(review, notices);
+}

@@ -31,7 +31,7 @@ cli_needs = []
 programs = {} # name: {'sources': [...], 'needs': [...]}
 unit_tests = {} # name: what tests/unit/NAME.c needs
 
-foreach module : ['base', 'wire', 'policy', 'probe', 'report', 'check', 'scan', 'workspace', 'sandbox', 'run', 'cli']
+foreach module : ['base', 'wire', 'policy', 'probe', 'report', 'check', 'scan', 'workspace', 'init', 'sandbox', 'run', 'cli']
   if import('fs').exists('src' / module / 'meson.build')
     subdir('src' / module)
   endif

@@ -21,6 +21,7 @@ static int read_version(struct reader *reader, const struct node *node, void *fi
 
 static const struct key keys[] = {
     {"version", read_version, 0, false},
+    {"nesting", read_bool, offsetof(struct policy, nesting), false},
     {"workspace", read_workspace, offsetof(struct policy, workspace), false},
     {"filesystem", read_filesystem, offsetof(struct policy, filesystem), false},
     {"environment", read_environment, offsetof(struct policy, environment), false},

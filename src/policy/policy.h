@@ -13,6 +13,7 @@ struct policy {
     const char *path;   /* of the file, or NULL for the defaults */
     const char *sha256; /* of its bytes, or NULL */
 
+    bool nesting;
     struct workspace_policy workspace;
     struct filesystem_policy filesystem;
     struct environment_policy environment;

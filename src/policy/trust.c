@@ -100,6 +100,8 @@ struct strings trust_grants(struct arena *arena, const struct policy *policy)
         grant(&grants, "write", "the workspace, at once and with no review");
     if (policy->workspace.mode == WORKSPACE_READ_ONLY && policy->workspace.output)
         grant(&grants, "write", policy->workspace.output);
+    if (policy->nesting)
+        grant(&grants, "nest", "sandboxes of its own, with Landlock's file rules off");
     grant_paths(&grants, "read", &policy->filesystem.read);
     grant_paths(&grants, "write", &policy->filesystem.write);
     grant_each(&grants, "keep between runs", &policy->filesystem.keep);

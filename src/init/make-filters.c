@@ -1,0 +1,103 @@
+/* Build tool: writes the sandbox's seccomp programs as a C header. libseccomp runs here, at build
+ * time, so that no launch pays for loading it or for compiling a filter. */
+#include "base/scope.h"
+
+#include <inttypes.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+static void must(bool succeeded, const char *what)
+{
+    if (!succeeded) {
+        fprintf(stderr, "make-filters: failed at %s\n", what);
+        exit(1);
+    }
+}
+
+static void add_calls(scmp_filter_ctx filter, uint32_t action, const char *names)
+{
+    scoped_free char *copy = strdup(names);
+    for (char *rest = copy, *name; (name = strsep(&rest, " "));)
+        must(seccomp_rule_add(filter, action, seccomp_syscall_resolve_name(name), 0) == 0, name);
+}
+
+static void refuse_when(scmp_filter_ctx filter, int code, int call, struct scmp_arg_cmp condition)
+{
+    must(seccomp_rule_add(filter, SCMP_ACT_ERRNO(code), call, 1, condition) == 0, "a condition");
+}
+
+/* The kernel's wider doors, which builds and tests do not need. ENOSYS makes libraries fall back.
+ */
+static void add_nesting(scmp_filter_ctx filter)
+{
+    add_calls(filter, SCMP_ACT_ERRNO(ENOSYS),
+              "keyctl add_key request_key io_uring_setup io_uring_enter io_uring_register");
+    add_calls(filter, SCMP_ACT_ERRNO(EPERM),
+              "bpf perf_event_open userfaultfd open_by_handle_at syslog kexec_load kexec_file_load "
+              "init_module "
+              "finit_module delete_module swapon swapoff reboot acct quotactl");
+    /* The kernel reads only the low half of an ioctl's request. */
+    refuse_when(filter, EPERM, SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, TIOCSTI));
+    refuse_when(filter, EPERM, SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, TIOCLINUX));
+    refuse_when(filter, EAFNOSUPPORT, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+    for (unsigned family = AF_INET + 1; family < AF_NETLINK; family++)
+        if (family != AF_INET6)
+            refuse_when(filter, EAFNOSUPPORT, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, family));
+}
+
+static void add_strict(scmp_filter_ctx filter)
+{
+    add_nesting(filter);
+    add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), "clone3"); /* its flags are out of a filter's sight */
+    add_calls(
+        filter, SCMP_ACT_ERRNO(EPERM),
+        "mount umount2 pivot_root setns open_tree move_mount fsopen fsmount fspick mount_setattr");
+    refuse_when(filter, EPERM, SCMP_SYS(unshare),
+                SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
+    refuse_when(filter, EPERM, SCMP_SYS(clone),
+                SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
+}
+
+static void add_affinity(scmp_filter_ctx filter)
+{
+    add_calls(filter, SCMP_ACT_ERRNO(EPERM), "sched_setaffinity");
+}
+
+static void add_renames(scmp_filter_ctx filter)
+{
+    add_calls(filter, SCMP_ACT_NOTIFY, "rename renameat renameat2");
+}
+
+static void emit(const char *name, void (*add_rules)(scmp_filter_ctx))
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    FILE *code = tmpfile();
+    must(filter && code, name);
+    /* Calls of another architecture would pass every rule, so they all fail. */
+    must(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) == 0, name);
+    add_rules(filter);
+    must(seccomp_export_bpf(filter, fileno(code)) == 0, name);
+    rewind(code);
+    printf("__attribute__((unused)) static const uint64_t filter_%s[] = {\n", name);
+    for (uint64_t instruction; fread(&instruction, sizeof instruction, 1, code) == 1;)
+        printf("    0x%016" PRIx64 ",\n", instruction);
+    puts("};");
+    fclose(code);
+    seccomp_release(filter);
+}
+
+int main(void)
+{
+    seccomp_api_set(6); /* whatever the kernel that builds can do */
+    puts("/* Written by make-filters. */\n#pragma once\n#include <stdint.h>");
+    emit("strict", add_strict);
+    emit("nesting", add_nesting);
+    emit("affinity", add_affinity);
+    emit("renames", add_renames);
+    return 0;
+}

@@ -1,0 +1,154 @@
+/* Before a folder is renamed, init rebuilds it in the overlay's upper layer, under its old name.
+ * The caller's own system call then goes ahead unchanged, so this decides nothing: a caller that
+ * swaps the path in between gains only what init, which has no more rights than it, could do.
+ *
+ * musl-gcc does not see <linux/seccomp.h>, so the shapes needed are declared here. */
+#include "init/renames.h"
+
+#include "base/arena.h"
+#include "filters.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+enum { SET_MODE_FILTER = 1, NEW_LISTENER = 8, WAIT_KILLABLE = 32, CONTINUE = 1 };
+enum { OVERLAY_MAGIC = 0x794c7630, MOST_DEPTH = 256, NO_REPLACE = 1 };
+#define NOTIFY_RECEIVE 0xc0502100UL
+#define NOTIFY_SEND 0xc0182101UL
+
+struct notification {
+    uint64_t id;
+    uint32_t pid, flags;
+    int32_t call;
+    uint32_t architecture;
+    uint64_t instruction, arguments[6];
+};
+
+struct response {
+    uint64_t id;
+    int64_t value;
+    int32_t error;
+    uint32_t flags;
+};
+
+int renames_intercept(void)
+{
+    const struct {
+        unsigned short length;
+        const void *code;
+    } program = {COUNT(filter_renames), filter_renames};
+    long fd = syscall(SYS_seccomp, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE, &program);
+    if (fd < 0 && errno == EINVAL) /* before Linux 5.19 */
+        fd = syscall(SYS_seccomp, SET_MODE_FILTER, NEW_LISTENER, &program);
+    return (int)fd;
+}
+
+static int open_folder(int parent, const char *name)
+{
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static int move(int from, const char *name, int to, const char *new_name)
+{
+    return (int)syscall(SYS_renameat2, from, name, to, new_name, NO_REPLACE);
+}
+
+static int rebuild(int from, const char *name, int to, const char *new_name, int depth);
+
+static int move_entries(int from, int to, int depth)
+{
+    scoped_arena arena = {0};
+    struct strings names = {0};
+    scoped_dir dir = fdopendir(open_folder(from, "."));
+    if (!dir)
+        return -1;
+    for (const struct dirent *entry; (entry = readdir(dir));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            strings_add(&arena, &names, arena_strdup(&arena, entry->d_name));
+    list_each (name, &names)
+        if (move(from, *name, to, *name) < 0 &&
+            ((errno != EXDEV && errno != EACCES) || rebuild(from, *name, to, *name, depth + 1) < 0))
+            return -1;
+    return 0;
+}
+
+/* Moves a folder entry by entry. On failure, what had moved goes back. */
+static int rebuild(int from, const char *name, int to, const char *new_name, int depth)
+{
+    struct stat status;
+    scoped_fd old = open_folder(from, name);
+    if (old < 0 || depth > MOST_DEPTH || fstat(old, &status) < 0 || mkdirat(to, new_name, 0700) < 0)
+        return -1;
+    scoped_fd new = open_folder(to, new_name);
+    fchmod(old, status.st_mode | 0700);
+    bool moved =
+        new >= 0 && move_entries(old, new, depth) == 0 && unlinkat(from, name, AT_REMOVEDIR) == 0;
+    if (!moved) {
+        move_entries(new, old, depth);
+        unlinkat(to, new_name, AT_REMOVEDIR);
+    }
+    fchmod(moved ? new : old, status.st_mode & 07777);
+    futimens(moved ? new : old, (struct timespec[]){status.st_atim, status.st_mtim});
+    return moved ? 0 : -1;
+}
+
+static void make_movable(char *path, uint64_t id)
+{
+    struct stat status;
+    struct statfs system;
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+        path[end - 1] = '\0';
+    if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode) || statfs(path, &system) < 0 ||
+        system.f_type != OVERLAY_MAGIC)
+        return;
+    char *name = strrchr(path, '/');
+    *name++ = '\0';
+    scoped_fd parent = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    char aside[40];
+    snprintf(aside, sizeof aside, ".renaming-%llx", (unsigned long long)id);
+    /* Trying is the only way to learn whether the folder lies in the upper layer already. */
+    if (move(parent, name, parent, aside) == 0 ||
+        (errno == EXDEV && rebuild(parent, name, parent, aside, 0) == 0))
+        move(parent, aside, parent, name);
+}
+
+/* The caller's path, as init can reach it through /proc. */
+static bool read_path(const struct notification *call, int folder, uint64_t address, char *path,
+                      size_t size)
+{
+    char given[PATH_MAX + 1] = "";
+    /* In two parts, since the page after the path's may not be mapped. */
+    size_t first = PATH_MAX - (size_t)(address % PATH_MAX);
+    struct iovec here = {given, PATH_MAX};
+    struct iovec there[] = {{(void *)(uintptr_t)address, first},
+                            {(void *)(uintptr_t)(address + first), PATH_MAX - first}};
+    if (process_vm_readv((pid_t)call->pid, &here, 1, there, 2, 0) <= 0 || !*given)
+        return false;
+    if (*given == '/' || folder == AT_FDCWD)
+        snprintf(path, size, "/proc/%u/%s/%s", call->pid, *given == '/' ? "root" : "cwd", given);
+    else
+        snprintf(path, size, "/proc/%u/fd/%d/%s", call->pid, folder, given);
+    return true;
+}
+
+void renames_serve(int listener)
+{
+    struct notification call = {0};
+    char path[PATH_MAX + 64];
+    if (syscall(SYS_ioctl, listener, NOTIFY_RECEIVE, &call) < 0)
+        return;
+    bool plain = false;
+#ifdef SYS_rename
+    plain = call.call == SYS_rename;
+#endif
+    if (read_path(&call, plain ? AT_FDCWD : (int)call.arguments[0], call.arguments[!plain], path,
+                  sizeof path))
+        make_movable(path, call.id);
+    syscall(SYS_ioctl, listener, NOTIFY_SEND, &(struct response){.id = call.id, .flags = CONTINUE});
+}

@@ -1,0 +1,43 @@
+/* Who runs inside. Root never does. */
+#include "base/units.h"
+#include "sandbox/plan.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+
+enum { NOBODY = 65534 };
+
+static int find_user(const char *user, struct account *account, struct error *err)
+{
+    uint64_t number;
+    bool numeric = parse_count(user, &number) && number < UINT32_MAX;
+    const struct passwd *entry = numeric ? getpwuid((uid_t)number) : getpwnam(user);
+    if (!entry && !numeric)
+        return fail(err,
+                    "--user: there is no user \"%.64s\"; give a name from /etc/passwd, or a number",
+                    user);
+    account->uid = entry ? entry->pw_uid : (uid_t)number;
+    account->gid = entry ? entry->pw_gid : (gid_t)number;
+    if (account->uid == 0)
+        return fail(err, "--user: a sandbox never runs as root; name an ordinary user");
+    return 0;
+}
+
+int account_choose(const char *root, const char *user, struct account *account, struct error *err)
+{
+    struct stat status;
+    if (stat(root, &status) < 0)
+        return fail_errno(err, "cannot use the workspace %s", root);
+    *account = (struct account){geteuid(), geteuid(), getegid(), getegid(), geteuid() == 0};
+    if (account->from_root)
+        *account = (struct account){status.st_uid ?: NOBODY, status.st_uid, status.st_gid ?: NOBODY,
+                                    status.st_gid, true};
+    if (user && find_user(user, account, err) < 0)
+        return -1;
+    if (!account->from_root && account->uid != geteuid())
+        return fail(err, "--user needs root; leave it out to run as yourself");
+    if (!account->from_root)
+        account->gid = getegid();
+    account->gid = account->gid ?: NOBODY * account->from_root;
+    return 0;
+}

@@ -1,0 +1,87 @@
+#include "sandbox/identity.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+int identity_map_self(uid_t uid, gid_t gid)
+{
+    scoped_arena scratch = {0};
+    if (file_put(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
+        file_put(AT_FDCWD, "/proc/self/uid_map", arena_printf(&scratch, "%u %u 1", uid, uid)) < 0)
+        return -1;
+    return file_put(AT_FDCWD, "/proc/self/gid_map", arena_printf(&scratch, "%u %u 1", gid, gid));
+}
+
+/* Every other id maps to itself, since an overlay cannot copy a file whose owner has no mapping. */
+static int write_swap(pid_t pid, const char *file, unsigned a, unsigned b)
+{
+    scoped_arena scratch = {0};
+    scoped_buffer map = {0};
+    unsigned low = MIN(a, b);
+    unsigned high = MAX(a, b);
+    if (low)
+        buffer_printf(&map, "0 0 %u\n", low);
+    buffer_printf(&map, "%u %u 1\n", low, high);
+    if (high > low + 1)
+        buffer_printf(&map, "%u %u %u\n", low + 1, low + 1, high - low - 1);
+    if (high > low)
+        buffer_printf(&map, "%u %u 1\n", high, low);
+    if (high < UINT32_MAX - 1)
+        buffer_printf(&map, "%u %u %u\n", high + 1, high + 1, UINT32_MAX - high - 1);
+    return file_put(AT_FDCWD, arena_printf(&scratch, "/proc/%d/%s", pid, file), map.data);
+}
+
+int identity_swap_map(const struct account *account, bool *needed)
+{
+    *needed = account->uid != account->owner_uid || account->gid != account->owner_gid;
+    pid_t holder = *needed ? (pid_t)syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0) : -1;
+    if (holder == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sleep(10);
+        _exit(0);
+    }
+    if (holder < 0)
+        return -1;
+    scoped_arena scratch = {0};
+    int fd = -1;
+    if (write_swap(holder, "uid_map", account->owner_uid, account->uid) == 0 &&
+        write_swap(holder, "gid_map", account->owner_gid, account->gid) == 0)
+        fd = open(arena_printf(&scratch, "/proc/%d/ns/user", holder), O_RDONLY | O_CLOEXEC);
+    int saved = errno;
+    kill(holder, SIGKILL);
+    waitpid(holder, NULL, 0);
+    errno = saved;
+    return fd;
+}
+
+/* Root builds the tree as itself, and only then becomes the user, in a user namespace of theirs. */
+static int leave_root(uid_t uid, gid_t gid)
+{
+    if (syscall(SYS_setgroups, 0, NULL) < 0 || syscall(SYS_setresgid, gid, gid, gid) < 0 ||
+        syscall(SYS_setresuid, uid, uid, uid) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0 ||
+        unshare(CLONE_NEWUSER) < 0)
+        return -1;
+    return identity_map_self(uid, gid);
+}
+
+int identity_drop(const struct account *account, struct error *err)
+{
+    if (account->from_root && leave_root(account->uid, account->gid) < 0)
+        return fail_errno(err, "cannot become uid %u", account->uid);
+    for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0 && capability < 64;
+         capability++)
+        ;
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct none[2] = {{0}};
+    if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return fail_errno(err, "cannot drop privileges");
+    return 0;
+}

@@ -1,0 +1,221 @@
+/* Lock-down, in stages whose order matters: mounts and the network need the capabilities that
+ * identity_drop() gives up; Landlock names the new tree; seccomp would stop all that comes before
+ * it. Any failure is fatal. Last, init is started by exec, with the plan's environment alone. */
+#include "sandbox/sandbox.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "filters.h"
+#include "init/protocol.h"
+#include "sandbox/identity.h"
+#include "sandbox/landlock.h"
+#include "sandbox/tree.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/filter.h>
+#include <linux/keyctl.h>
+#include <linux/seccomp.h>
+#include <net/if.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+extern const char init_image[], init_image_end[];
+
+/* The gate's terminal stands in for the user's: the sandbox starts out on it, and must leave it. */
+static int leave_terminal(const char *stand_in, struct error *err)
+{
+    if (setsid() < 0 || getsid(0) != getpid())
+        return fail_errno(err, "cannot start a new session");
+    if (!stand_in)
+        return 0;
+    scoped_fd terminal = open(stand_in, O_RDWR | O_CLOEXEC);
+    signal(SIGHUP, SIG_IGN);
+    int result = terminal < 0 || ioctl(terminal, TIOCNOTTY) < 0
+                     ? fail_errno(err, "cannot leave the terminal")
+                     : 0;
+    signal(SIGHUP, SIG_DFL);
+    return result;
+}
+
+static int raise_loopback(struct error *err)
+{
+    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+    scoped_fd fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+        return fail_errno(err, "cannot bring up the sandbox's loopback");
+    return 0;
+}
+
+static int load_filter(const uint64_t *code, size_t length)
+{
+    const struct sock_fprog program = {(unsigned short)length, (struct sock_filter *)code};
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program);
+}
+
+static int filter_calls(const struct sandbox *sandbox, struct error *err)
+{
+    int result = sandbox->plan.policy->nesting ? load_filter(filter_nesting, COUNT(filter_nesting))
+                                               : load_filter(filter_strict, COUNT(filter_strict));
+    if (result < 0 || (sandbox->bounds.pins_processors &&
+                       load_filter(filter_affinity, COUNT(filter_affinity)) < 0))
+        return fail_errno(err, "cannot load the system call filter");
+    return 0;
+}
+
+static int load_init(void)
+{
+    enum { RUNNABLE = 0x10 }; /* MFD_EXEC, from Linux 6.3 */
+    scoped_fd fd = memfd_create("stockade-init", MFD_CLOEXEC | RUNNABLE);
+    if (fd < 0 && errno == EINVAL)
+        fd = memfd_create("stockade-init", MFD_CLOEXEC);
+    size_t size = (size_t)((uintptr_t)init_image_end - (uintptr_t)init_image);
+    return fd < 0 || write_all(fd, init_image, size) < 0 ? -1 : fd_take(&fd);
+}
+
+/* Leaves what protocol.h lists, init's own program after that, and nothing else. The user's
+ * terminal never enters. */
+static int arrange_descriptors(const struct sandbox *sandbox, const struct launch *probe,
+                               int *control, struct error *err)
+{
+    int wanted[] = {0,
+                    1,
+                    2,
+                    *control,
+                    probe->probe,
+                    probe->streams[0],
+                    probe->streams[1],
+                    probe->streams[2],
+                    load_init()};
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int i = 0; i <= INIT_FD_END; i++) {
+        if (i < 3 && (!sandbox->command.count || sandbox->terminals >> i & 1))
+            wanted[i] = nothing;
+        if ((wanted[i] = fcntl(wanted[i], F_DUPFD_CLOEXEC, INIT_FD_END + 1)) < 0)
+            return fail_errno(err, "cannot pass descriptors to the sandbox");
+    }
+    *control = wanted[INIT_FD_CONTROL];
+    for (int i = 0; i <= INIT_FD_END; i++)
+        if (dup3(wanted[i], i, i == INIT_FD_END ? O_CLOEXEC : 0) < 0)
+            return fail_errno(err, "cannot pass descriptors to the sandbox");
+    *control = INIT_FD_CONTROL;
+    if (close_range(INIT_FD_END + 1, ~0U, 0) < 0)
+        return fail_errno(err, "cannot close inherited descriptors");
+    return 0;
+}
+
+static int start_init(const struct sandbox *sandbox, const struct launch *probe, struct error *err)
+{
+    const struct plan *plan = &sandbox->plan;
+    struct strings words = strings_split(
+        plan->arena,
+        arena_printf(plan->arena, "stockade-init %u %" PRIu64 " %d %zu", sandbox->terminals,
+                     plan->policy->limits.time, plan->has_overlay, probe->command.count),
+        " ");
+    list_each (word, &probe->command)
+        strings_add(plan->arena, &words, *word);
+    list_each (word, &sandbox->command)
+        strings_add(plan->arena, &words, *word);
+    signal(SIGPIPE, SIG_DFL);
+    fexecve(INIT_FD_END, (char *const *)words.items, (char *const *)plan->environment.items);
+    return fail_errno(err, "cannot start the sandbox's init");
+}
+
+static int enter(const struct sandbox *sandbox, const struct launch *probe, int id_map,
+                 int *control, struct error *err)
+{
+    const struct plan *plan = &sandbox->plan;
+    struct init_message placed;
+    if (!plan->account.from_root && identity_map_self(plan->account.uid, plan->account.gid) < 0)
+        return fail_errno(err, "cannot map ids in the user namespace");
+    if (sandbox->bounds.cgroup_parent && init_receive(*control, &placed, NULL) <= 0)
+        return fail(err, "the supervisor went away");
+    /* Here and not in clone(): the supervisor runs the control while the network is made. */
+    if (unshare(CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP) < 0)
+        return fail_errno(err, "cannot make the sandbox's namespaces");
+    if (leave_terminal(probe->terminal, err) < 0 || raise_loopback(err) < 0 ||
+        tree_enter(plan, id_map, err) < 0 ||
+        arrange_descriptors(sandbox, probe, control, err) < 0 ||
+        identity_drop(&plan->account, err) < 0)
+        return -1;
+    /* The filter closes the keyring calls too, so a kernel without them, or a full quota, is no
+     * gap. */
+    syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
+    if (chdir(sandbox->folder) < 0)
+        return fail_errno(err, "cannot enter %s in the sandbox", sandbox->folder);
+    if (bounds_enter(&sandbox->bounds, err) < 0 || landlock_enter(plan, err) < 0 ||
+        filter_calls(sandbox, err) < 0)
+        return -1;
+    return start_init(sandbox, probe, err);
+}
+
+static int make_kept(const struct plan *plan, struct error *err)
+{
+    list_each (part, &plan->parts) {
+        if (!part->kept)
+            continue;
+        if (make_folders(part->file ? path_parent(plan->arena, part->source) : part->source, 0700) <
+                0 ||
+            (part->file && mknod(part->source, S_IFREG | 0600, 0) < 0 && errno != EEXIST) ||
+            (plan->account.from_root &&
+             lchown(part->source, plan->account.uid, plan->account.gid) < 0))
+            return fail_errno(err, "cannot make %s, for filesystem.keep", part->source);
+    }
+    return 0;
+}
+
+int sandbox_start(struct sandbox *sandbox, const struct launch *probe, struct error *err)
+{
+    const struct plan *plan = &sandbox->plan;
+    bool needs_map;
+    scoped_fd id_map = identity_swap_map(&plan->account, &needs_map);
+    if (needs_map && id_map < 0)
+        return fail_errno(
+            err, "cannot map the workspace's owner to uid %u; start Stockade as an ordinary user",
+            plan->account.uid);
+    int ends[2];
+    if (make_kept(plan, err) < 0)
+        return -1;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(err, "cannot prepare the sandbox");
+    scoped_fd ours = ends[0];
+    scoped_fd theirs = ends[1];
+    pid_t pid = (pid_t)syscall(SYS_clone,
+                               (plan->account.from_root ? 0 : CLONE_NEWUSER) | CLONE_NEWNS |
+                                   CLONE_NEWPID | SIGCHLD,
+                               0, 0, 0, 0);
+    if (pid == 0) {
+        fd_close(&ours);
+        enter(sandbox, probe, id_map, &theirs, err);
+        init_send(theirs, INIT_FAILED, err->code, err->text, -1);
+        syscall(SYS_exit_group, 125);
+    }
+    if (pid < 0)
+        return fail_errno(err, "cannot make the sandbox's namespaces");
+    sandbox->pid = pid;
+    sandbox->control = fd_take(&ours);
+    if (bounds_place(plan->arena, &sandbox->bounds, pid, err) == 0 &&
+        (!sandbox->bounds.cgroup_parent || init_send(sandbox->control, INIT_GO, 0, "", -1) == 0))
+        return 0;
+    sandbox_stop(sandbox, false);
+    return -1;
+}
+
+void sandbox_stop(struct sandbox *sandbox, bool reaped)
+{
+    if (!sandbox->pid)
+        return;
+    fd_close(&sandbox->control);
+    if (!reaped) {
+        kill(sandbox->pid, SIGKILL);
+        waitpid(sandbox->pid, NULL, 0);
+    }
+    sandbox->pid = 0;
+    bounds_release(&sandbox->bounds);
+}

@@ -1,0 +1,20 @@
+/* Starts a sandbox from a plan. Set-up goes on in the child, which reports failure on `control`. */
+#pragma once
+
+#include "check/launcher.h"
+#include "sandbox/bounds.h"
+#include "sandbox/plan.h"
+
+struct sandbox {
+    struct plan plan;
+    struct bounds bounds;
+    struct strings command; /* to run after the probe, on INIT_GO; empty for the probe alone */
+    const char *folder;     /* where it starts */
+    unsigned terminals;     /* a bit for each standard stream that is a terminal */
+    pid_t pid;              /* of its init, or 0 */
+    int control;            /* see init/protocol.h */
+};
+
+int sandbox_start(struct sandbox *sandbox, const struct launch *probe, struct error *err);
+/* Ends every process in it. `reaped` if someone else has waited for its init. */
+void sandbox_stop(struct sandbox *sandbox, bool reaped);

@@ -1,0 +1,115 @@
+/* The programs on the user's PATH, and what they need to run, without the rest of home. */
+#include "base/path.h"
+#include "base/text.h"
+#include "sandbox/plan.h"
+
+enum { MOST_LINKS_FOLLOWED = 256 };
+
+/* A PATH folder that ends like this needs these, relative to the folder above that ending. Their
+ * neighbours stay hidden: ~/.cargo holds credentials, and ~/.local holds everything. */
+static const struct {
+    const char *ending, *needs;
+} managers[] = {
+    {"/.cargo/bin", ".rustup"},      {"/.pyenv/shims", ".pyenv"},
+    {"/.pyenv/bin", ".pyenv"},       {"/.rbenv/shims", ".rbenv"},
+    {"/.nodenv/shims", ".nodenv"},   {"/.asdf/shims", ".asdf .tool-versions"},
+    {"/.volta/bin", ".volta/tools"}, {"/mise/shims", "mise/installs"},
+    {"/.local/bin", ".local/lib"},
+};
+
+/* An installation's own folders, beside its bin. */
+static const char prefix_parts[] = "lib lib64 libexec include share pyvenv.cfg conda-meta pkg src "
+                                   "conf jmods release VERSION go.env";
+
+static void show(struct plan *plan, const char *path)
+{
+    struct arena *arena = plan->arena;
+    if (access(path, F_OK) < 0)
+        return;
+    const char *real = plan_follow(plan, path);
+    /* Never a folder that would bring home, the project or the temp folder along. */
+    if (plan_host_part(plan, real) || path_within(path_resolve(arena, plan->home), real) ||
+        path_within(plan->policy->root, real) || path_within("/tmp", real) ||
+        path_within(real, path_resolve(arena, state_folder(arena))))
+        return;
+    plan_add(plan, PART_READ_ONLY, real, real, "a toolchain on PATH");
+    strings_add(arena, &plan->shown, real);
+}
+
+static void show_each(struct plan *plan, const char *folder, const char *names)
+{
+    struct strings list = strings_split(plan->arena, names, " ");
+    list_each (name, &list)
+        show(plan, path_join(plan->arena, folder, *name));
+}
+
+static void show_installation(struct plan *plan, const char *bin)
+{
+    struct arena *arena = plan->arena;
+    show(plan, bin);
+    for (size_t i = 0; i < COUNT(managers); i++) {
+        if (text_ends_with(bin, managers[i].ending)) {
+            show_each(plan, arena_strndup(arena, bin, strlen(bin) - strlen(managers[i].ending) + 1),
+                      managers[i].needs);
+            return;
+        }
+    }
+    /* ~/bin has no installation around it, and a checkout's bin is no reason to show its sources.
+     */
+    const char *prefix = path_parent(arena, bin);
+    if (text_equal(path_name(bin), "bin") &&
+        !path_within(path_resolve(arena, plan->home), path_resolve(arena, prefix)) &&
+        path_is_folder(path_join(arena, prefix, "lib")) &&
+        access(path_join(arena, prefix, ".git"), F_OK) < 0)
+        show_each(plan, prefix, prefix_parts);
+}
+
+/* pipx, uv and npm put links on PATH, to programs that are installed elsewhere. */
+static void show_link_targets(struct plan *plan, const char *folder)
+{
+    struct arena *arena = plan->arena;
+    scoped_dir dir = opendir(folder);
+    size_t followed = 0;
+    for (const struct dirent *entry;
+         dir && followed < MOST_LINKS_FOLLOWED && (entry = readdir(dir));) {
+        if (entry->d_type != DT_LNK)
+            continue;
+        followed++;
+        const char *link = path_join(arena, folder, entry->d_name);
+        const char *real = path_resolve(arena, link);
+        if (plan_host_part(plan, real) || access(real, X_OK) < 0 || path_is_folder(real))
+            continue;
+        const char *modules = strstr(real, "/node_modules/");
+        if (modules)
+            show(plan,
+                 arena_strndup(arena, real, (size_t)(modules - real) + strlen("/node_modules")));
+        else if (text_equal(path_name(path_parent(arena, real)), "bin"))
+            show_installation(plan, path_parent(arena, real));
+        show(plan, link);
+    }
+}
+
+void plan_toolchains(struct plan *plan)
+{
+    struct arena *arena = plan->arena;
+    struct strings folders = strings_split(arena, getenv("PATH") ?: "", ":");
+    list_each (entry, &folders) {
+        if (**entry != '/' || !path_is_folder(*entry))
+            continue;
+        const char *folder = path_clean(arena, "/", *entry);
+        const char *real = path_resolve(arena, folder);
+        /* What lies in the workspace is the agent's to change, so its links open nothing. */
+        if (path_within(folder, plan->policy->root) || path_within(real, plan->policy->root) ||
+            path_within_any(real, &plan->policy->filesystem.write))
+            continue;
+        if (path_within(real, "/usr") || path_within(real, "/nix/store")) {
+            plan_follow(plan, folder);
+            if (!path_within(real, "/usr/local"))
+                continue;
+        } else {
+            show_installation(plan, folder);
+        }
+        if (plan_host_part(plan, real))
+            show_link_targets(plan, real);
+    }
+}

@@ -1,0 +1,258 @@
+/* The new root is a tmpfs stacked on the old one. Until the pivot, absolute paths still start from
+ * the old root, so sources are named as on the host, and targets are opened under a descriptor of
+ * the new root with links refused. */
+#include "sandbox/tree.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#define EMPTY_FILE "/run/stockade/empty-file"
+#define EMPTY_FOLDER "/run/stockade/empty"
+
+struct tree {
+    const struct plan *plan;
+    struct arena *arena;
+    int root, id_map;
+};
+
+static int open_inside(const struct tree *tree, const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
+    return (int)syscall(SYS_openat2, tree->root, path, &how, sizeof how);
+}
+
+static int hand_over(const struct tree *tree, int folder, const char *name)
+{
+    const struct account *account = &tree->plan->account;
+    return account->from_root
+               ? fchownat(folder, name, account->uid, account->gid, AT_SYMLINK_NOFOLLOW)
+               : 0;
+}
+
+/* Opens a place inside, making it and the folders above it where they are missing. */
+static int make_place(const struct tree *tree, const char *path, bool file)
+{
+    int fd = open_inside(tree, path);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    scoped_fd parent = make_place(tree, path_parent(tree->arena, path), false);
+    const char *name = path_name(path);
+    if (parent < 0 ||
+        (file ? mknodat(parent, name, S_IFREG | 0644, 0) : mkdirat(parent, name, 0755)) < 0 ||
+        hand_over(tree, parent, name) < 0)
+        return -1;
+    return open_inside(tree, path);
+}
+
+/* Takes the detached mount. */
+static int attach(const struct tree *tree, int detached, const char *at)
+{
+    struct stat status;
+    scoped_fd mount = detached;
+    if (mount < 0 || fstat(mount, &status) < 0)
+        return -1;
+    scoped_fd place = make_place(tree, at, !S_ISDIR(status.st_mode));
+    return place < 0 ? -1
+                     : move_mount(mount, "", place, "",
+                                  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+/* `options` are names and values by turns, ending with NULL; a NULL value makes a flag. */
+static int new_mount(const char *type, const char *const *options, unsigned attributes)
+{
+    scoped_fd context = fsopen(type, FSOPEN_CLOEXEC);
+    if (context < 0)
+        return -1;
+    for (; *options; options += 2)
+        if (fsconfig(context, options[1] ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, options[0],
+                     options[1], 0) < 0)
+            return -1;
+    if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | attributes);
+}
+
+static int copy_mount(int folder, const char *path, uint64_t attributes, int id_map)
+{
+    struct mount_attr change = {.attr_set = MOUNT_ATTR_NOSUID | attributes};
+    if (id_map >= 0) {
+        change.attr_set |= MOUNT_ATTR_IDMAP;
+        change.userns_fd = (uint64_t)id_map;
+    }
+    scoped_fd copy = open_tree(
+        folder, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW);
+    if (copy < 0 ||
+        mount_setattr(copy, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) < 0)
+        return -1;
+    return fd_take(&copy);
+}
+
+/* Layers are named by descriptor, so a comma or a colon in a path means nothing. `volatile` spares
+ * the sync of the whole disk at unmount; the workspace syncs what has changed. */
+int overlay_make(int lower, int upper, int work)
+{
+    char paths[3][64];
+    const int fds[] = {lower, upper, work};
+    for (size_t i = 0; i < COUNT(fds); i++)
+        snprintf(paths[i], sizeof paths[i], "/proc/self/fd/%d", fds[i]);
+    if (work >= 0)
+        return new_mount("overlay",
+                         (const char *[]){"lowerdir", paths[0], "upperdir", paths[1], "workdir",
+                                          paths[2], "userxattr", NULL, "volatile", NULL, NULL},
+                         MOUNT_ATTR_NODEV);
+    snprintf(paths[0], sizeof paths[0], "/proc/self/fd/%d:/proc/self/fd/%d", lower, upper);
+    return new_mount("overlay", (const char *[]){"lowerdir", paths[0], "userxattr", NULL, NULL},
+                     MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+}
+
+static int open_host(int folder, const char *path)
+{
+    return openat(folder, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* An overlay cannot be id-mapped, but its layers can. They have to be attached while it is made. */
+static int mapped_overlay(const struct tree *tree, const struct part *part)
+{
+    const char *both = part->upper;
+    while (!path_within(part->work, both))
+        both = path_parent(tree->arena, both);
+    if (attach(tree, copy_mount(AT_FDCWD, part->source, 0, tree->id_map), "/run/stockade/lower") <
+            0 ||
+        attach(tree, copy_mount(AT_FDCWD, both, 0, tree->id_map), "/run/stockade/upper") < 0)
+        return -1;
+    scoped_fd lower = open_inside(tree, "/run/stockade/lower");
+    scoped_fd layers = open_inside(tree, "/run/stockade/upper");
+    scoped_fd upper = open_host(layers, path_below(part->upper, both));
+    scoped_fd work = open_host(layers, path_below(part->work, both));
+    scoped_fd overlay = upper < 0 || work < 0 ? -1 : overlay_make(lower, upper, work);
+    if (overlay < 0 ||
+        umount2(arena_printf(tree->arena, "/proc/self/fd/%d", lower), MNT_DETACH) < 0 ||
+        umount2(arena_printf(tree->arena, "/proc/self/fd/%d", layers), MNT_DETACH) < 0)
+        return -1;
+    return fd_take(&overlay);
+}
+
+static int staged_overlay(const struct tree *tree, const struct part *part)
+{
+    if (tree->id_map >= 0)
+        return mapped_overlay(tree, part);
+    scoped_fd lower = open_host(AT_FDCWD, part->source);
+    scoped_fd upper = open_host(AT_FDCWD, part->upper);
+    scoped_fd work = open_host(AT_FDCWD, part->work);
+    return lower < 0 || upper < 0 || work < 0 ? -1 : overlay_make(lower, upper, work);
+}
+
+static int host_mount(const struct tree *tree, const struct part *part)
+{
+    int id_map = part->owners ? tree->id_map : -1;
+    if (part->kind == PART_FROZEN && id_map < 0) {
+        scoped_fd source = open_host(AT_FDCWD, part->source);
+        scoped_fd empty = source < 0 ? -1 : make_place(tree, EMPTY_FOLDER, false);
+        int overlay = empty < 0 ? -1 : overlay_make(source, empty, -1);
+        if (overlay >=
+            0) /* else a file, or a tree with mounts in it: the gate judges the plain bind */
+            return overlay;
+    }
+    uint64_t attributes = part->kind == PART_DEVICE     ? MOUNT_ATTR_NOEXEC
+                          : part->kind == PART_WRITABLE ? MOUNT_ATTR_NODEV
+                                                        : MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY;
+    return copy_mount(AT_FDCWD, part->source, attributes, id_map);
+}
+
+static int mask_mount(const struct tree *tree, const struct part *part)
+{
+    const char *empty = part->file ? EMPTY_FILE : EMPTY_FOLDER;
+    scoped_fd made = make_place(tree, empty, part->file);
+    return made < 0 ? -1
+                    : copy_mount(tree->root, empty + 1, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, -1);
+}
+
+static int make_entry(const struct tree *tree, const struct part *part)
+{
+    scoped_fd parent = make_place(tree, path_parent(tree->arena, part->at), false);
+    const char *name = path_name(part->at);
+    if (parent < 0)
+        return -1;
+    int made = part->kind == PART_LINK
+                   ? symlinkat(part->source, parent, name)
+                   : file_create(parent, name, 0644, part->source, strlen(part->source));
+    if (made < 0) /* in a kept folder, it may be there from an earlier run */
+        return errno == EEXIST ? 0 : -1;
+    return hand_over(tree, parent, name);
+}
+
+static int make_part(const struct tree *tree, const struct part *part)
+{
+    switch (part->kind) {
+    case PART_FOLDER: {
+        scoped_fd folder = make_place(tree, part->at, false);
+        return folder < 0 ? -1 : 0;
+    }
+    case PART_LINK:
+    case PART_TEXT:
+        return make_entry(tree, part);
+    case PART_OVERLAY:
+        return attach(tree, staged_overlay(tree, part), part->at);
+    case PART_TERMINALS:
+        return attach(tree,
+                      new_mount("devpts",
+                                (const char *[]){"ptmxmode", "0666", "mode", "0620", NULL},
+                                MOUNT_ATTR_NOEXEC),
+                      part->at);
+    case PART_PROC:
+        return attach(
+            tree, new_mount("proc", (const char *[]){NULL}, MOUNT_ATTR_NOEXEC | MOUNT_ATTR_NODEV),
+            part->at);
+    case PART_MASK:
+        return attach(tree, mask_mount(tree, part), part->at);
+    default:
+        return attach(tree, host_mount(tree, part), part->at);
+    }
+}
+
+static int fail_at_part(const struct tree *tree, const struct part *part, struct error *err)
+{
+    error_set_errno(err, "cannot set up %s", part->at);
+    int code = err->code;
+    if (part->kind == PART_OVERLAY && code == EINVAL)
+        error_prefix(
+            err,
+            "staging needs a workspace with no mount inside it, and a state folder on a local disk "
+            "(see `workspace.mode: live` and XDG_STATE_HOME)");
+    else if (part->owners && tree->id_map >= 0 && code == EINVAL)
+        error_prefix(
+            err, "its file system cannot be id-mapped; chown the workspace to an ordinary user");
+    return -1;
+}
+
+int tree_enter(const struct plan *plan, int id_map, struct error *err)
+{
+    uint64_t disk = plan->policy->limits.disk;
+    const char *options[] = {"mode", "0755", disk ? "size" : NULL,
+                             arena_printf(plan->arena, "%" PRIu64, disk), NULL};
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return fail_errno(err, "cannot make the sandbox's mounts private");
+    scoped_fd root = new_mount("tmpfs", options, MOUNT_ATTR_NODEV);
+    if (root < 0 || move_mount(root, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) < 0)
+        return fail_errno(err, "cannot make the sandbox's root");
+    const struct tree tree = {plan, plan->arena, root, id_map};
+    mode_t mask = umask(022);
+    list_each (part, &plan->parts)
+        if (make_part(&tree, part) < 0)
+            return fail_at_part(&tree, part, err);
+    umask(mask);
+    if (fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 ||
+        chdir("/") < 0)
+        return fail_errno(err, "cannot move into the sandbox's root");
+    return 0;
+}

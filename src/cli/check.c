@@ -1,11 +1,11 @@
 #include "check/check.h"
 
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/matrix.h"
 #include "cli/output.h"
 #include "cli/project.h"
-#include "report/json.h"
+#include "cli/verdict.h"
+#include "run/builtin.h"
 
 enum { EXIT_INTERRUPTED = 130 };
 
@@ -40,11 +40,7 @@ static int read_options(const struct invocation *call, struct check_options *opt
     }
     if (!any)
         return fail(call->err, "--only and --skip leave no check to run; select at least one");
-    const char *timeout = flag_value(call, "timeout") ?: "30s";
-    if (!parse_duration(timeout, &options->timeout) || !options->timeout)
-        return fail(call->err, "--timeout \"%.64s\" is not a duration; write it as in 30s or 2m",
-                    timeout);
-    return 0;
+    return verdict_timeout(call, &options->timeout);
 }
 
 static int add_targets(const struct invocation *call, struct policy *policy)
@@ -77,12 +73,13 @@ static int prove(const struct invocation *call, const struct policy *policy,
 {
     struct report report;
     scoped_buffer out = {0};
-    if (check_sandbox(call->arena, policy, launcher, options, &report, call->err) < 0)
+    int result = launcher->words.count
+                     ? check_sandbox(call->arena, policy, launcher, options, &report, call->err)
+                     : check_built_in(call->arena, policy, flag_value(call, "user"), options,
+                                      &report, call->err);
+    if (result < 0)
         return call->err->code == EINTR ? EXIT_INTERRUPTED : -1;
-    if (json)
-        json_write(report_json(&report), &out);
-    else
-        report_text(&report, output_has_colour(call), flag_given(call, "verbose"), &out);
+    verdict_render(call, &report, json, output_has_colour(call), &out);
     if (output_write(call, &out) < 0)
         return -1;
     if (flag_given(call, "output") && !text_equal(flag_value(call, "output"), "-"))
@@ -108,14 +105,22 @@ static int run(struct invocation *call)
     struct launcher launcher = launcher_from_command(call->operands);
     if (flag_given(call, "plan"))
         return print_plan(call, &policy, &launcher, &options, json);
-    if (!call->operands.count)
-        return fail(call->err, "name the launcher to check, as in `stockade check -- bwrap ...`");
+    /* As from `check -- $LAUNCHER` with the variable unset: no pass for a sandbox not asked about.
+     */
+    if (call->saw_separator && !call->operands.count)
+        return fail(
+            call->err,
+            "nothing follows --; name a launcher, or leave -- out to check the built-in sandbox");
+    if (call->operands.count && flag_given(call, "user"))
+        return fail(call->err,
+                    "--user is for the built-in sandbox; give the launcher its own flag");
     return prove(call, &policy, &launcher, &options, json);
 }
 
 static const struct flag flags[] = {
     FLAG_POLICY,
-    {"workspace", "DIR", "the project's folder (default: this one)"},
+    FLAG_WORKSPACE,
+    FLAG_USER,
     {"only", "IDS", "run these checks or boundaries alone, separated by commas"},
     {"skip", "IDS", "leave these checks or boundaries out"},
     {"target", "HOST:PORT", "add a host of yours to the scope; it gets one handshake"},
@@ -132,7 +137,7 @@ static const struct flag flags[] = {
 
 const struct command check_command = {
     .name = "check",
-    .operands = "-- LAUNCHER...",
+    .operands = "[-- LAUNCHER...]",
     .summary = "Prove a sandbox against the policy",
     .details =
         "LAUNCHER is whatever starts the sandbox, without the agent. The probe's command is\n"
@@ -140,6 +145,7 @@ const struct command check_command = {
         "Exit status: 0 pass, 1 something is open, 2 bad usage, 3 something required is "
         "unknown.\n\n"
         "Examples:\n"
+        "  stockade check    # the built-in sandbox\n"
         "  stockade check -- bwrap --ro-bind / / --dev /dev --bind \"$PWD\" \"$PWD\" --\n"
         "  stockade check -- podman run --rm -i -v \"$PWD:$PWD\" -w \"$PWD\" IMAGE\n"
         "  stockade check --only network --format json -- ./start-sandbox.sh\n",

@@ -3,9 +3,10 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
-extern const struct command check_command, trust_command;
+extern const struct command check_command, run_command, doctor_command, trust_command;
 extern const struct command scan_command __attribute__((weak));
 extern const struct command changes_command __attribute__((weak));
 extern const struct command apply_command __attribute__((weak));
@@ -14,8 +15,9 @@ extern const struct command rollback_command __attribute__((weak));
 extern const struct command ps_command __attribute__((weak));
 
 static const struct command *const commands[] = {
-    &check_command,    &trust_command, &changes_command, &apply_command, &discard_command,
-    &rollback_command, &ps_command,    &scan_command,    NULL,
+    &check_command, &run_command,     &doctor_command,   &trust_command, &changes_command,
+    &apply_command, &discard_command, &rollback_command, &ps_command,    &scan_command,
+    NULL,
 };
 
 static void print_overview(FILE *to)
@@ -76,8 +78,17 @@ static int dispatch(struct invocation *call, char **words)
     return EXIT_PASS;
 }
 
+/* A closed standard stream would be the next descriptor opened, and be taken for that stream. */
+static void fill_closed_streams(void)
+{
+    for (int fd = 0; fd < 3; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            abort();
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     scoped_arena arena = {0};
     struct error err = {0};
     struct invocation call = {.arena = &arena, .err = &err};

@@ -1,2 +1,5 @@
-cli_sources += files('check.c', 'command.c', 'main.c', 'matrix.c', 'output.c', 'project.c', 'trust.c')
-cli_needs += [check]
+cli_sources += files(
+  'check.c', 'command.c', 'doctor.c', 'main.c', 'matrix.c', 'output.c', 'project.c', 'run.c',
+  'trust.c', 'verdict.c',
+)
+cli_needs += [run]

@@ -1,0 +1,19 @@
+/* What `check` and the gate of `run` share: their time-out, and how their report is shown. */
+#pragma once
+
+#include "cli/command.h"
+#include "report/report.h"
+
+#define FLAG_WORKSPACE                                                 \
+    {                                                                  \
+        "workspace", "DIR", "the project's folder (default: this one)" \
+    }
+#define FLAG_USER                                                                        \
+    {                                                                                    \
+        "user", "USER",                                                                  \
+            "as root: who runs in the built-in sandbox (default: the workspace's owner)" \
+    }
+
+int verdict_timeout(const struct invocation *call, uint64_t *milliseconds);
+void verdict_render(const struct invocation *call, const struct report *report, bool json,
+                    bool colour, struct buffer *out);

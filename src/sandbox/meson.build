@@ -7,3 +7,4 @@ sandbox = declare_dependency(
   link_with: static_library('sandbox', sandbox_sources, dependencies: sandbox_needs),
   dependencies: sandbox_needs,
 )
+unit_tests += {'bounds': sandbox}

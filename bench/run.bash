@@ -1,0 +1,26 @@
+# The gated launch beside plain bubblewrap, and a compile inside beside one outside.
+# shellcheck shell=bash
+# shellcheck source=lib/measure.bash
+source /src/bench/lib/measure.bash
+# shellcheck source=../tests/lib/sandboxes.bash
+source /src/tests/lib/sandboxes.bash
+
+for files in 100 100000; do
+  W=/home/dev/project-$files
+  mkdir "$W" && cd "$W" || exit
+  git init -q .
+  seq -f 'folder%g' $((files / 100)) | xargs mkdir
+  for folder in folder*; do touch "$folder"/file{1..100}; done
+  git add -A && git commit -qm Start
+  sync -f .
+  strict_box
+  time_commands 40 'stockade run -- true' "${BOX[*]} -- true"
+  row "run -- true, $files files / strict bwrap" ms "${medians[@]}" '<=' 2
+done
+
+# Stockade's own base and policy sources. The objects are removed, so each run starts the same.
+mkdir /home/dev/compile && cd /home/dev/compile || exit
+cp -R /src/src . && git init -q .
+echo 'gcc -O2 -D_GNU_SOURCE -Isrc -c src/base/*.c src/policy/*.c && rm ./*.o' >build.sh
+time_commands 1 'stockade run -- sh build.sh' 'sh build.sh'
+row 'a compile inside / outside' ms "${medians[@]}" '<=' 1.1

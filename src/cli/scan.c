@@ -1,0 +1,168 @@
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/output.h"
+#include "cli/project.h"
+#include "scan/baseline.h"
+#include "scan/launch.h"
+#include "scan/render.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF };
+
+static bool bar_is_drawn;
+
+static void draw_bar(uint64_t files, uint64_t bytes, uint64_t total)
+{
+    static const char full[] = "########################";
+    const int width = sizeof full - 1;
+    double share = total ? MIN((double)bytes / (double)total, 0.99) : 0;
+    fprintf(stderr, "\r[%-*.*s] %2d%%  %ju files, %ju MB ", width, (int)(share * width), full,
+            (int)(100 * share), (uintmax_t)files, (uintmax_t)bytes / 1000000);
+    bar_is_drawn = true;
+}
+
+/* Every value of a flag, whole: paths and globs may hold commas. */
+static void add_values(const struct invocation *call, const char *name, struct strings *list)
+{
+    list_each (flag, &call->flags)
+        if (text_equal(flag->name, name))
+            strings_add(call->arena, list, flag->value);
+}
+
+static int choose_paths(const struct invocation *call, struct scan_request *request)
+{
+    request->paths = call->operands;
+    if (!request->paths.count)
+        strings_add(call->arena, &request->paths, ".");
+    add_values(call, "against", &request->sources);
+    add_values(call, "exclude", &request->exclude);
+    request->columns = flag_values(call, "column");
+    if (request->columns.count && !request->sources.count)
+        return fail(call->err, "--column names a column of the source; give --against SOURCE too");
+    if (strings_have(&request->paths, "-") && strings_have(&request->sources, "-"))
+        return fail(call->err, "standard input can be read only once; name a file for one side");
+    return 0;
+}
+
+static int choose_limits(const struct invocation *call, enum format format,
+                         struct scan_request *request)
+{
+    const char *limit = flag_value(call, "limit");
+    if (limit && (!parse_count(limit, &request->limit) || !request->limit ||
+                  request->limit > SCAN_MOST_LISTED))
+        return fail(call->err, "--limit \"%.32s\" is not a number from 1 to %d", limit,
+                    SCAN_MOST_LISTED);
+    if (flag_given(call, "write-baseline"))
+        request->limit = SCAN_MOST_LISTED;
+    if (limit || format != FORMAT_TEXT || flag_given(call, "write-baseline"))
+        request->limit_alike = request->limit;
+    return 0;
+}
+
+static int choose_accepted(const struct invocation *call, const struct policy *policy,
+                           struct scan_request *request)
+{
+    const char *baseline = flag_value(call, "baseline");
+    const char *written = flag_value(call, "write-baseline");
+    request->ignore_comments = flag_given(call, "strict");
+    if (baseline && (written || request->ignore_comments))
+        return fail(call->err, "--%s reads no baseline; leave out --baseline",
+                    written ? "write-baseline" : "strict");
+    if (written)
+        return baseline_check(written, call->err);
+    if (!baseline && !request->ignore_comments)
+        baseline = policy->scan.baseline;
+    return baseline ? baseline_load(call->arena, baseline, &request->accepted, call->err) : 0;
+}
+
+static int make_request(const struct invocation *call, enum format format,
+                        struct scan_request *request)
+{
+    struct policy policy;
+    if (project_policy(call, &policy) < 0)
+        return -1;
+    *request = scan_request_for(&policy);
+    request->all |= flag_given(call, "all");
+    request->profile = flag_given(call, "profile");
+    request->without_landlock = flag_given(call, "no-landlock");
+    struct strings domains = flag_values(call, "domain");
+    list_each (domain, &domains)
+        if (scan_domain_add(call->arena, &request->domains, *domain, call->err) < 0)
+            return -1;
+    if (choose_paths(call, request) < 0 || choose_limits(call, format, request) < 0)
+        return -1;
+    return choose_accepted(call, &policy, request);
+}
+
+/* Once they are accepted, the findings no longer count; what was unread still does. */
+static int accept_all(const struct invocation *call, const json_t *report)
+{
+    const char *path = flag_value(call, "write-baseline");
+    const json_t *summary = json_object_get(report, "summary");
+    if (!json_object_get(summary, "bytes"))
+        return fail(call->err, "the scanner ended early, so %s is left as it was", path);
+    if (baseline_save(path, report, call->err) < 0)
+        return -1;
+    notice("%s now accepts the %ju found; use it with --baseline, or the policy's scan.baseline",
+           path, (uintmax_t)json_count(summary, "findings"));
+    return json_count(summary, "unread") ? EXIT_UNKNOWN : EXIT_PASS;
+}
+
+static int run(struct invocation *call)
+{
+    struct scan_request request;
+    int format = flag_choice(call, "format", "text json sarif");
+    if (format < 0 || output_check(call) < 0 || make_request(call, format, &request) < 0)
+        return -1;
+    scoped_json report = NULL;
+    int status = scan_launch(call->arena, &request, isatty(STDERR_FILENO) ? draw_bar : NULL,
+                             &report, call->err);
+    if (bar_is_drawn)
+        fprintf(stderr, "\r%70s\r", "");
+    if (status < 0)
+        return -1;
+    scoped_buffer text = {0};
+    if (format == FORMAT_TEXT)
+        scan_render_text(&text, report, output_has_colour(call));
+    else
+        (format == FORMAT_JSON ? scan_render_json : scan_render_sarif)(&text, report);
+    if (output_write(call, &text) < 0)
+        return -1;
+    return flag_given(call, "write-baseline") ? accept_all(call, report) : status;
+}
+
+static const struct flag flags[] = {
+    {"all", NULL, "look for personal data everywhere, not only in data files"},
+    {"against", "SOURCE", "verify that no sensitive value of SOURCE survives"},
+    {"column", "NAME", "a further column of SOURCE that is sensitive"},
+    {"profile", NULL, "show what each column's values are like"},
+    {"domain", "NAME", "count names under this domain as internal"},
+    {"exclude", "GLOB", "leave out these files or folders"},
+    {"baseline", "FILE", "accept the findings that FILE lists"},
+    {"write-baseline", "FILE", "accept all that is found, by writing FILE"},
+    {"strict", NULL, "accept nothing: ignore baselines and inline comments"},
+    {"limit", "N", "list up to N findings; all are counted"},
+    {"format", "FORMAT", "text, json or sarif"},
+    FLAG_OUTPUT,
+    FLAG_POLICY,
+    {"no-landlock", NULL, "scan on a kernel that cannot confine the scanner's reading"},
+    {0},
+};
+
+const struct command scan_command = {
+    .name = "scan",
+    .operands = "[PATH...]",
+    .summary = "Find secrets, unmasked personal data and internal references",
+    .details =
+        "PATH is the current folder unless given; - is standard input. Ignored files such as\n"
+        ".env are scanned too. Nothing is sent anywhere, and no value is shown.\n\n"
+        "Exit status: 0 clean, 1 a finding, 2 bad usage, 3 no finding but something unread.\n\n"
+        "Examples:\n"
+        "  stockade scan\n"
+        "  stockade scan testdata --against ~/exports/customers.csv\n"
+        "  stockade scan --format sarif --output scan.sarif\n",
+    .flags = flags,
+    .run = run,
+};

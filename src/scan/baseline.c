@@ -1,0 +1,89 @@
+#include "scan/baseline.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "scan/render.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+enum { BASELINE_VERSION = 1, MOST_BYTES = 128 << 20 };
+
+int baseline_load(struct arena *arena, const char *path, struct strings *fingerprints,
+                  struct error *err)
+{
+    scoped_buffer content = {0};
+    json_error_t problem;
+    if (file_read(AT_FDCWD, path, MOST_BYTES, &content) < 0)
+        return fail_errno(err, "cannot read the baseline %s (--write-baseline makes one)", path);
+    const char *after_mark = text_after(buffer_text(&content), "\xef\xbb\xbf");
+    scoped_json json = json_loads(after_mark ? after_mark : buffer_text(&content),
+                                  JSON_REJECT_DUPLICATES, &problem);
+    if (!json)
+        return fail(err,
+                    "%s:%d: the baseline is not JSON; mend it, or make it again with "
+                    "--write-baseline",
+                    path, problem.line);
+    if (json_count(json, "version") > BASELINE_VERSION)
+        return fail(err, "%s is a baseline of a later release; upgrade Stockade", path);
+    const json_t *findings = json_object_get(json, "findings");
+    if (!json_count(json, "version") || !json_is_array(findings))
+        return fail(err, "%s is not a baseline; make one with --write-baseline", path);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const char *fingerprint = json_text(json_array_get(findings, i), "fingerprint");
+        if (strlen(fingerprint) != 16 || fingerprint[strspn(fingerprint, "0123456789abcdef")])
+            return fail(err,
+                        "%s: entry %zu has no \"fingerprint\" of 16 hexadecimal digits; copy it "
+                        "from `stockade scan --format json`",
+                        path, i + 1);
+        strings_add(arena, fingerprints, arena_strdup(arena, fingerprint));
+    }
+    return 0;
+}
+
+int baseline_check(const char *path, struct error *err)
+{
+    scoped_arena scratch = {0};
+    struct strings unused = {0};
+    struct stat status;
+    if (stat(path, &status) == 0 &&
+        (!S_ISREG(status.st_mode) ||
+         (status.st_size && baseline_load(&scratch, path, &unused, err) < 0)))
+        return fail(err, "%s exists and is not a baseline; remove it, or name another file", path);
+    if (access(path_parent(&scratch, path), W_OK) < 0)
+        return fail_errno(err, "cannot write the baseline %s", path);
+    return 0;
+}
+
+int baseline_save(const char *path, const json_t *report, struct error *err)
+{
+    const json_t *findings = json_object_get(report, "findings");
+    uint64_t total = json_count(json_object_get(report, "summary"), "findings");
+    if (total > json_array_size(findings))
+        return fail(err,
+                    "%ju findings are more than a baseline holds (%d); mask the data, or "
+                    "--exclude it",
+                    (uintmax_t)total, SCAN_MOST_LISTED);
+    scoped_buffer text = {0};
+    scoped_json written = json_object();
+    buffer_printf(&text, "{\"version\": %d, \"findings\": [", BASELINE_VERSION);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const char *fingerprint = json_text(finding, "fingerprint");
+        if (json_object_get(written, fingerprint))
+            continue;
+        scoped_json entry = json_pack("{ss ss ss}", "path", json_text(finding, "path"), "kind",
+                                      json_text(finding, "kind"), "fingerprint", fingerprint);
+        scoped_free char *line = json_dumps(entry, 0);
+        buffer_printf(&text, "%s\n  %s", json_object_size(written) ? "," : "", line);
+        json_object_set_new(written, fingerprint, json_true());
+    }
+    buffer_puts(&text, "\n]}\n");
+    scoped_arena scratch = {0};
+    mode_t mask = umask(0);
+    umask(mask);
+    if (file_replace(AT_FDCWD, path_resolve(&scratch, path), 0666 & ~mask, &text, false) < 0)
+        return fail_errno(err, "cannot write the baseline %s", path);
+    return 0;
+}

@@ -1,0 +1,172 @@
+/* Secrets that show only by their name: `api_key = "..."`, `Password=...;`, a `token` column. */
+#include "scan/detect/detect.h"
+#include "scan/detect/guess.h"
+
+enum { LONGEST_NAME = 80, LONGEST_VALUE = 1024 };
+
+struct assignment {
+    struct slice name, value;
+    enum role role;
+    bool quoted;
+    bool setting; /* nothing here but data: a line of a .env file, a cell, a connection string */
+};
+
+static bool is_location(struct slice value)
+{
+    if (slice_starts_with(value, "./ ../ ~/ arn: sha1- sha256 sha384- sha512- pk_ ssh- 0x") ||
+        slice_holds(value, "://"))
+        return true;
+    return *value.start == '/' && !is_random(value);
+}
+
+/* Code, as opposed to a literal: `config.apiKey`, `getToken()`, `[a-z]+`. */
+static bool is_expression(struct slice value)
+{
+    for (const char *at = value.start; at < value.end; at++)
+        if (!is(*at, URL_SAFE | BASE64 | DOT) && *at != '~')
+            return true;
+    return false;
+}
+
+static bool is_password(const struct assignment *found, enum style style)
+{
+    struct slice value = found->value;
+    unsigned classes = slice_classes(value);
+    if (slice_length(value) < 6 || is_placeholder(value) || is_location(value) ||
+        slice_among(value, "password passwd secret mypassword required optional"))
+        return false;
+    if (found->setting && style == STYLE_ENV)
+        return true;
+    if (classes & (SPACE | HIGH))
+        return false;
+    if (found->setting)
+        return ((classes & DIGIT) && (classes & LETTER)) || !is_wordy(value);
+    if (!found->quoted)
+        return is_random(value) && !is_expression(value);
+    int kinds = !!(classes & LOWER) + !!(classes & UPPER) + !!(classes & DIGIT);
+    return slice_length(value) >= 8 && (kinds == 3 || (kinds == 2 && !is_made_up(value)));
+}
+
+static bool is_secret(const struct assignment *found, enum style style)
+{
+    struct slice value = found->value;
+    /* A bare `key` is nearly always that of a map. */
+    if (found->role == ROLE_KEY && style != STYLE_ENV && slice_among(found->name, "key"))
+        return false;
+    if (!is_random(value) || is_location(value) || is_placeholder(value))
+        return false;
+    if (slice_starts_with(value, "eyj") && memchr(value.start, '.', slice_length(value)))
+        return false; /* detect_jwt() knows better */
+    if (found->setting || (found->quoted && found->role == ROLE_SECRET))
+        return !slice_holds(value, "\\ ][ ()");
+    return !is_expression(value) &&
+           (found->quoted || !memchr(value.start, '.', slice_length(value)));
+}
+
+static bool judge(const struct passage *passage, const struct assignment *found)
+{
+    if (found->role == ROLE_PASSWORD)
+        return is_password(found, passage->style) &&
+               passage_mark(passage, KIND_PASSWORD, found->value);
+    return role_is_secret(found->role) && is_secret(found, passage->style) &&
+           passage_mark(passage, KIND_GENERIC_SECRET, found->value);
+}
+
+bool detect_secret_cell(const struct passage *passage)
+{
+    struct assignment found = {
+        .name = slice_of("key"),
+        .value = slice_trim(passage->text),
+        .role = passage->role,
+        .setting = true,
+    };
+    return slice_length(found.value) <= LONGEST_VALUE && judge(passage, &found);
+}
+
+/* Steps over `= `, `": `, `'] = `, ` => `, `: string = ` or `>`. NULL if there is no such thing. */
+static const char *skip_operator(const char *at, const char *limit)
+{
+    at += at < limit && *at == '\\';
+    at += at < limit && is(*at, QUOTE);
+    at += at < limit && *at == ']';
+    if (at < limit && *at == '>')
+        return at + 1;
+    at = skip(at, limit, BLANK);
+    const char *end = skip(at, limit, COLON | EQUALS);
+    if (end == at || end - at > 2 || end == limit || (end - at == 2 && *at == at[1]))
+        return NULL;
+    const char *value = skip(end + (*end == '>'), limit, BLANK);
+    const char *after_type = skip(skip(value, limit, LETTER), limit, BLANK);
+    if (*at == ':' && after_type > value && limit - after_type > 1 && after_type[-1] == ' ' &&
+        *after_type == '=')
+        return skip(after_type + 1, limit, BLANK);
+    return value;
+}
+
+static void read_value(const char *at, const char *limit, const char *stops,
+                       struct assignment *found)
+{
+    bool escaped = limit - at > 1 && *at == '\\' && is(at[1], QUOTE);
+    at += escaped;
+    found->quoted = at < limit && is(*at, QUOTE);
+    char quote = (char)(found->quoted ? *at++ : 0);
+    const char *end = at;
+    while (end < limit && !is(*end, BREAK) &&
+           (quote ? *end != quote : !is(*end, BLANK | QUOTE) && !one_of(*end, stops)))
+        end++;
+    found->value = (struct slice){at, end - (escaped && end > at)};
+}
+
+/* Whether only indentation, a list's dash, a comment sign or `export` comes before the name. */
+static bool starts_line(const struct passage *passage, const char *name)
+{
+    const char *begin = passage_around(passage, name, LONGEST_NAME).start;
+    const char *at = skip_back(name, begin, BLANK | QUOTE);
+    struct slice word = {skip_back(at, begin, LETTER), at};
+    if (slice_among(word, "export set env arg"))
+        at = word.start;
+    at = skip_back(at, begin, BLANK | HYPHEN);
+    at -= passage_char(passage, at - 1) == '#';
+    return is(passage_char(passage, at - 1), BREAK);
+}
+
+/* `Server=db;Password=x`, `?user=a&password=x`, or libpq's `host=db password=x`. */
+static bool in_connection_string(const struct passage *passage, struct slice name)
+{
+    if (passage_char(passage, name.end) != '=' || !slice_among(name, "password pwd"))
+        return false;
+    struct slice line = passage_around(passage, name.start, 200);
+    const char *newline = memrchr(line.start, '\n', (size_t)(name.start - line.start));
+    line.start = newline ? newline : line.start;
+    newline = memchr(name.end, '\n', (size_t)(line.end - name.end));
+    line.end = newline ? newline : line.end;
+    return slice_holds(line, "server= source= host= user= uid= database= dbname= jdbc:");
+}
+
+/* `hit` is a word such as "token", somewhere in a name. */
+bool detect_assignment(const struct passage *passage, struct slice hit)
+{
+    struct slice near = passage_around(passage, hit.start, LONGEST_NAME);
+    const char *limit = passage_around(passage, hit.end, LONGEST_VALUE).end;
+    struct assignment found = {.name.end = skip(hit.end, near.end, WORD)};
+    const char *value = skip_operator(found.name.end, limit);
+    if (!value)
+        return false;
+    read_value(value, limit, ",;&<)", &found);
+    if (!slice_length(found.value))
+        return false;
+    found.name.start = skip_back(hit.start, near.start, URL_SAFE | DOT);
+    if (in_connection_string(passage, found.name)) {
+        read_value(value, limit, ";&", &found);
+        found.setting = true;
+        return is_password(&found, STYLE_CONFIG) && !slice_holds(found.value, "( {") &&
+               passage_mark(passage, KIND_URL_PASSWORD, found.value);
+    }
+    found.setting = passage->style >= STYLE_CONFIG && starts_line(passage, found.name.start);
+    if (found.setting)
+        read_value(value, limit, "", &found);
+    if (slice_length(found.value) < 6)
+        return false;
+    found.role = role_of(found.name);
+    return judge(passage, &found);
+}

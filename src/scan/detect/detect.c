@@ -1,0 +1,55 @@
+#include "scan/detect/detect.h"
+
+#include <sys/param.h>
+
+void spans_grow(struct spans *spans)
+{
+    spans->capacity = 2 * spans->capacity + 16;
+    spans->items = must_realloc(spans->items, spans->capacity * sizeof *spans->items);
+}
+
+struct slice passage_around(const struct passage *passage, const char *at, size_t reach)
+{
+    return (struct slice){at - MIN((size_t)(at - passage->text.start), reach),
+                          at + MIN((size_t)(passage->text.end - at), reach)};
+}
+
+bool passage_word_starts(const struct passage *passage, const char *at)
+{
+    char before = passage_char(passage, at - 1);
+    return !is(before, ALNUM) || (passage_char(passage, at - 2) == '\\' && one_of(before, "nrt")) ||
+           (passage_char(passage, at - 3) == '%' && is(before, HEX));
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const struct span *left = a;
+    const struct span *right = b;
+    if (left->text.start != right->text.start)
+        return left->text.start < right->text.start ? -1 : 1;
+    if (left->text.end != right->text.end)
+        return left->text.end > right->text.end ? -1 : 1;
+    return (int)left->kind - (int)right->kind;
+}
+
+static int weight(enum kind kind)
+{
+    if (kind == KIND_PASSWORD || kind == KIND_GENERIC_SECRET)
+        return 3;
+    return kind_category(kind) == CATEGORY_SECRET ? 4 : kind == KIND_UNMASKED ? 2 : 1;
+}
+
+void spans_settle(struct spans *spans)
+{
+    if (spans->count < 2)
+        return;
+    qsort(spans->items, spans->count, sizeof *spans->items, by_place);
+    struct span *kept = spans->items;
+    for (const struct span *next = kept + 1; next < spans->items + spans->count; next++) {
+        if (next->text.start >= kept->text.end)
+            *++kept = *next;
+        else if (weight(next->kind) > weight(kept->kind))
+            *kept = *next;
+    }
+    spans->count = (size_t)(kept - spans->items) + 1;
+}

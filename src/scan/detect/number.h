@@ -1,0 +1,7 @@
+/* Numbers as people write them, in groups: phone numbers, payment cards and US SSNs. */
+#pragma once
+
+#include "scan/detect/detect.h"
+
+/* Marks what starts at `start`, a digit, "+" or "(", and returns where to look next. */
+const char *detect_number(const struct passage *passage, const char *start);

@@ -1,0 +1,141 @@
+#include "scan/detect/role.h"
+
+#include <pthread.h>
+
+const char *const role_names[ROLE_COUNT] = {
+    "other",       "other",       "secret",         "secret",     "password",
+    "person-name", "person-name", "street-address", "birth-date", "email",
+    "phone",       "us-ssn",      "payment-card",   "iban",       "public-ip",
+};
+
+/* A name is folded and its words are joined. The longest ending that is listed decides, so
+ * `billing_address` is an address and `mac_address` is not. A word after ^ must be the whole name.
+ */
+static const struct {
+    enum role role;
+    const char *endings;
+} rows[] = {
+    {ROLE_NONE,
+     "macaddress walletaddress webaddress contractaddress serveraddress hostaddress "
+     "bindaddress listenaddress baseaddress memoryaddress publickey pubkey publishablekey "
+     "primarykey foreignkey cachekey sortkey partitionkey idempotencykey objectkey "
+     "sitekey hostkey gpgkey publickeytoken pagetoken nexttoken continuationtoken "
+     "paginationtoken clienttoken idempotencytoken synctoken oldpwd"},
+    {ROLE_NUMBER,
+     "id uuid guid version ver build timestamp time at amount price total sku isbn ean "
+     "upc barcode zip zipcode postcode ordernumber orderno invoicenumber tracking "
+     "trackingnumber serial serialnumber"},
+    {ROLE_KEY, "key auth"},
+    {ROLE_SECRET, "secret secrets token apikey appkey accesskey secretkey privatekey signingkey "
+                  "encryptionkey masterkey authkey licensekey clientsecret apitoken authtoken "
+                  "accesstoken credential credentials keybase"},
+    {ROLE_PASSWORD, "password passwd pwd pass passphrase passwort passwordhash pgpassword "
+                    "dbpassword dbpass"},
+    {ROLE_ANY_NAME, "^name ^nom ^nombre ^nome ^naam displayname ^customer ^client ^patient "
+                    "^employee ^contact ^person ^kunde"},
+    {ROLE_NAME,
+     "firstname lastname fullname givenname familyname middlename maidenname surname "
+     "forename fname lname namefirst namelast namegiven namefamily namefull realname "
+     "legalname customername patientname employeename contactname personname studentname "
+     "membername holdername cardholder accountholder recipientname billingname "
+     "shippingname vorname nachname prenom nomdefamille apellido apellidos cognome "
+     "voornaam achternaam sobrenome"},
+    {ROLE_ADDRESS, "address addr street streetname addressline adresse anschrift strasse strase "
+                   "direccion indirizzo endereco adres ^rue ^calle"},
+    {ROLE_BIRTH_DATE, "dob birthdate dateofbirth birthday birthdt born bornon geburtsdatum "
+                      "geburtstag datedenaissance datenaissance fechadenacimiento fechanacimiento "
+                      "datadinascita geboortedatum"},
+    {ROLE_EMAIL, "email emails mail emailaddress mailaddress emailadresse courriel correo"},
+    {ROLE_PHONE, "phone phones phonenumber phoneno phonenum telephone telephonenumber tel telno "
+                 "mobile mobilenumber mobileno cell cellphone fax faxnumber msisdn contactnumber "
+                 "contactno whatsapp telefon telefonnummer telefono telefone telefoon handy"},
+    {ROLE_SSN, "ssn socialsecurity socialsecuritynumber socialsecurityno ssnumber"},
+    {ROLE_CARD, "card cardnumber cardno cardnum creditcard ccnumber ccnum ^pan"},
+    {ROLE_IBAN, "iban bankaccount"},
+    {ROLE_IP, "ip ipv ipaddress ipaddr remoteaddr remoteaddress"},
+};
+
+enum { MOST_LETTERS = 64, SLOTS = 1024 };
+
+static struct ending {
+    uint64_t hash;
+    enum role role;
+    bool whole;
+} endings[SLOTS];
+
+static struct ending *slot_of(uint64_t hash)
+{
+    size_t slot = hash % SLOTS;
+    while (endings[slot].hash && endings[slot].hash != hash)
+        slot = (slot + 1) % SLOTS;
+    return &endings[slot];
+}
+
+static void index_endings(void)
+{
+    for (size_t row = 0; row < COUNT(rows); row++) {
+        for (const char *at = rows[row].endings; *at; at += *at == ' ') {
+            bool whole = *at == '^';
+            struct slice word = {at + whole, strchrnul(at, ' ')};
+            uint64_t hash = slice_hash(word);
+            *slot_of(hash) = (struct ending){hash, rows[row].role, whole};
+            at = word.end;
+        }
+    }
+}
+
+struct words {
+    char letters[MOST_LETTERS];
+    size_t length;
+    uint64_t starts; /* a bit for each letter that starts a word */
+};
+
+/* Digits are left out, as in `address2`; so is a remark in brackets. */
+static bool split_words(struct slice name, struct words *words)
+{
+    bool fresh = true;
+    bool after_small = false;
+    *words = (struct words){0};
+    while (name.start < name.end && !(words->length && one_of(*name.start, "(["))) {
+        bool capital = is(*name.start, UPPER);
+        uint32_t code = slice_take(&name);
+        uint32_t letter = char_fold(code);
+        if (letter < 'a' || letter > 'z') {
+            fresh |= code < 0x300 || code > 0x36f;
+            continue;
+        }
+        if (words->length == MOST_LETTERS)
+            return false;
+        if (fresh ||
+            (capital && (after_small || (name.start < name.end && is(*name.start, LOWER)))))
+            words->starts |= 1ULL << words->length;
+        words->letters[words->length++] = (char)letter;
+        fresh = false;
+        after_small = !capital;
+    }
+    return true;
+}
+
+enum role role_of(struct slice name)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_endings);
+    struct words words;
+    if (!split_words(name, &words))
+        return ROLE_NONE;
+    for (size_t at = 0; at < words.length; at++) {
+        if (!(words.starts >> at & 1))
+            continue;
+        struct slice tail = {words.letters + at, words.letters + words.length};
+        const struct ending *ending = slot_of(slice_hash(tail));
+        if (ending->hash && (!ending->whole || !at))
+            return ending->role;
+    }
+    return ROLE_NONE;
+}
+
+bool names_people(struct slice name)
+{
+    return slice_holds(name, "customer user people person patient employee contact member student "
+                             "staff subscriber passenger guest kunde");
+}

@@ -1,0 +1,166 @@
+/* RFC 4180, with the separator found from the first rows, and as lenient as a spreadsheet. */
+#include "scan/read/grid.h"
+#include "scan/read/read.h"
+
+#include <sys/param.h>
+
+enum { SAMPLE_ROWS = 60, WIDEST = 64 };
+
+struct fit {
+    unsigned rows;   /* that have the commonest width */
+    unsigned width;  /* which is at least 2 */
+    unsigned people; /* most columns of personal data that one row names */
+};
+
+static const char *skip_field(const char *at, const char *end, char separator)
+{
+    bool quoted = at < end && *at == '"';
+    for (bool inside = false; at < end && (inside || (*at != separator && *at != '\n')); at++)
+        inside ^= quoted && *at == '"';
+    return at;
+}
+
+static struct fit try_separator(struct slice head, char separator)
+{
+    unsigned rows[WIDEST + 1] = {0};
+    struct fit fit = {0};
+    const char *at = head.start;
+    for (unsigned row = 0; row < SAMPLE_ROWS && at < head.end; row++) {
+        unsigned width = 0;
+        unsigned people = 0;
+        for (bool more = true; more; width++) {
+            struct slice field = {at, skip_field(at, head.end, separator)};
+            people += row < 10 && slice_length(field) <= 32 && role_of(field) >= ROLE_ANY_NAME;
+            more = field.end < head.end && *field.end == separator;
+            at = field.end + (field.end < head.end);
+        }
+        width = MIN(width, WIDEST);
+        if (width < 2)
+            continue;
+        fit.people = MAX(fit.people, people);
+        if (++rows[width] >= fit.rows)
+            fit.rows = rows[width], fit.width = width;
+    }
+    return fit;
+}
+
+static char choose_separator(struct slice head, struct fit *best)
+{
+    char chosen = ',';
+    unsigned most = 0;
+    *best = (struct fit){0};
+    for (const char *separator = "\t;,|"; *separator; separator++) {
+        if (!memchr(head.start, *separator, slice_length(head)))
+            continue;
+        struct fit fit = try_separator(head, *separator);
+        unsigned score = (fit.rows + 2 * fit.people) * WIDEST + fit.width;
+        if (score > most)
+            most = score, chosen = *separator, *best = fit;
+    }
+    return chosen;
+}
+
+bool csv_is_likely(struct slice head)
+{
+    struct fit fit;
+    choose_separator(head, &fit);
+    uint64_t lines = MIN(count_lines(head), SAMPLE_ROWS);
+    return fit.people && fit.rows >= 2 && fit.rows + 4 >= lines && 2 * fit.rows >= lines;
+}
+
+struct csv {
+    struct reading *reading;
+    struct stream *stream;
+    char separator;
+    uint64_t line;
+};
+
+static void read_quoted(struct csv *csv)
+{
+    struct stream *stream = csv->stream;
+    uint64_t opened = csv->line;
+    for (;;) {
+        if (stream_peek(stream) == EOF)
+            break;
+        const char *quote = memchr(stream->at, '"', (size_t)(stream->end - stream->at));
+        struct slice text = {stream->at, quote ? quote : stream->end};
+        csv->line += count_lines(text);
+        cell_add(csv->reading, text.start, slice_length(text));
+        stream->at = text.end + (quote != NULL);
+        if (!quote)
+            continue;
+        int next = stream_peek(stream);
+        if (next == '"')
+            cell_add_char(csv->reading, stream_get(stream));
+        else if (csv->line == opened || next == EOF || next == csv->separator ||
+                 is((char)next, SPACE))
+            return;
+        else
+            break; /* this quote opens a cell: the rows since the last one were swallowed */
+    }
+    reading_unread(csv->reading,
+                   "the quote on line %ju is not closed, so columns were lost; close it",
+                   (uintmax_t)opened);
+}
+
+/* The first separator or line end. Eight bytes at a time, since this is where the time goes. */
+static const char *find_stop(const char *at, const char *end, char separator)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (; end - at >= 8; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, 8);
+        word = le64toh(word);
+        uint64_t a = word ^ ones * (unsigned char)separator;
+        uint64_t b = word ^ ones * '\n';
+        uint64_t c = word ^ ones * '\r';
+        uint64_t zeros = (((a - ones) & ~a) | ((b - ones) & ~b) | ((c - ones) & ~c)) & ones << 7;
+        if (zeros)
+            return at + __builtin_ctzll(zeros) / 8;
+    }
+    while (at < end && *at != separator && *at != '\n' && *at != '\r')
+        at++;
+    return at;
+}
+
+/* Returns what ended the field. */
+static int read_field(struct csv *csv)
+{
+    struct stream *stream = csv->stream;
+    while (stream_take(stream, ' '))
+        ;
+    if (stream_take(stream, '"'))
+        read_quoted(csv);
+    while (stream_peek(stream) != EOF) {
+        const char *stop = find_stop(stream->at, stream->end, csv->separator);
+        cell_add(csv->reading, stream->at, (size_t)(stop - stream->at));
+        stream->at = stop;
+        if (stop < stream->end)
+            return *stream->at++;
+    }
+    return EOF;
+}
+
+void read_csv(struct reading *reading, struct stream *stream)
+{
+    struct fit fit;
+    struct slice head = stream_need(stream, 64 * 1024);
+    struct csv csv = {reading, stream, choose_separator(head, &fit), 1};
+    if (slice_length(head) > 5 && slice_starts_with(head, "sep=") && is(head.start[5], BREAK) &&
+        !is(head.start[4], BREAK | QUOTE | HIGH))
+        csv.separator = head.start[4]; /* Excel's own way to say it */
+    scoped_free struct grid *grid = grid_new(reading, slice_of(""));
+    for (grid->row = 1; stream_peek(stream) != EOF; grid->row++, csv.line++) {
+        int stop = (unsigned char)csv.separator;
+        for (size_t place = 0; stop == csv.separator; place++) {
+            grid_begin_cell(grid, place, csv.line, CELL_LINES);
+            stop = read_field(&csv);
+            grid_end_cell(grid);
+        }
+        if (stop == '\r') {
+            stream_take(stream, '\r'); /* CRLF written in text mode */
+            stream_take(stream, '\n');
+        }
+        grid_end_row(grid);
+    }
+}

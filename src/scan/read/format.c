@@ -1,0 +1,202 @@
+#include "scan/read/format.h"
+
+#include "base/path.h"
+
+#include <archive.h>
+#include <sys/param.h>
+
+struct magic {
+    size_t offset, length;
+    const char *bytes;
+};
+
+#define MAGIC(offset, bytes)             \
+    {                                    \
+        offset, sizeof(bytes) - 1, bytes \
+    }
+
+static bool has_magic(struct slice head, struct magic magic)
+{
+    return slice_length(head) >= magic.offset + magic.length &&
+           head.start[magic.offset] == *magic.bytes &&
+           memcmp(head.start + magic.offset, magic.bytes, magic.length) == 0;
+}
+
+int compression_of(struct slice head)
+{
+    static const struct {
+        struct magic magic;
+        int filter;
+    } rows[] = {
+        {MAGIC(0, "\x1f\x8b\x08"), ARCHIVE_FILTER_GZIP},
+        {MAGIC(4, "1AY&SY"), ARCHIVE_FILTER_BZIP2},
+        {MAGIC(0, "\3757zXZ\0"), ARCHIVE_FILTER_XZ},
+        {MAGIC(0, "\x28\xb5\x2f\xfd"), ARCHIVE_FILTER_ZSTD},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (has_magic(head, rows[i].magic))
+            return rows[i].filter;
+    return 0;
+}
+
+reader *container_reader(struct slice head, const char *name)
+{
+    static const struct {
+        struct magic magic;
+        reader *read;
+    } rows[] = {
+        {MAGIC(0, "PK\3\4"), read_zip},       {MAGIC(0, "PK\5\6"), read_zip},
+        {MAGIC(257, "ustar\0"), read_tar},    {MAGIC(257, "ustar  \0"), read_tar},
+        {MAGIC(0, "!<arch>\ndeb"), read_tar}, {MAGIC(0, "SQLite format 3\0"), read_sqlite},
+    };
+    if (compression_of(head))
+        return read_compressed;
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (has_magic(head, rows[i].magic))
+            return rows[i].read;
+    /* The oldest form of tar has no magic. */
+    return text_ends_with(name, ".tar") && slice_length(head) >= 512 && !head.start[99] ? read_tar
+                                                                                        : NULL;
+}
+
+static struct slice extension_of(struct slice name)
+{
+    const char *dot = memrchr(name.start, '.', slice_length(name));
+    return (struct slice){dot ? dot + 1 : name.end, name.end};
+}
+
+const char *sealed_format(struct slice head, const char *name)
+{
+    static const struct {
+        struct magic magic;
+        const char *advice;
+    } rows[] = {
+        {MAGIC(0, "%PDF-"), "a PDF; scan its text instead"},
+        {MAGIC(0, "PAR1\x15"), "a Parquet file; export it as CSV"},
+        {MAGIC(0, "Obj\1"), "an Avro file; export it as JSON"},
+        {MAGIC(0, "PGDMP"), "a PostgreSQL archive; turn it into SQL with pg_restore"},
+        {MAGIC(0, "\xd0\xcf\x11\xe0"), "an old or encrypted Office file; save it as plain xlsx"},
+        {MAGIC(0, "7z\xbc\xaf"), "a 7z archive; unpack it"},
+        {MAGIC(0, "Rar!\x1a"), "a RAR archive; unpack it"},
+        {MAGIC(0, "\x37\x7f\x06"),
+         "rows that SQLite has yet to write to its database; close the "
+         "program that has it open, or run PRAGMA wal_checkpoint(TRUNCATE)"},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (has_magic(head, rows[i].magic))
+            return rows[i].advice;
+    if (slice_length(head) && is_binary(head) &&
+        slice_among(extension_of(slice_of(name)), "csv tsv json jsonl sql xlsx sqlite db zip gz"))
+        return "not what its name says: damaged, encrypted, or in another format";
+    return NULL;
+}
+
+/* A tenth of random bytes are control characters. NULs do not count: text has them as padding. */
+bool is_binary(struct slice head)
+{
+    size_t length = MIN(slice_length(head), 1024);
+    size_t controls = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = (unsigned char)head.start[i];
+        controls += (c >= 1 && c <= 8) | (c >= 14 && c < 27);
+    }
+    return controls > 1 && controls * 50 > length;
+}
+
+bool is_plain_binary(struct slice head, const char *name)
+{
+    static const struct magic magics[] = {
+        MAGIC(0, "\177ELF"),
+        MAGIC(0, "MZ\x90"),
+        MAGIC(0, "MZx"),
+        MAGIC(0, "\xcf\xfa\xed\xfe"),
+        MAGIC(0, "\xca\xfe\xba\xbe"),
+        MAGIC(0, "\0asm"),
+        MAGIC(0, "!<arch>\n"),
+        MAGIC(0, "!<thin>\n"),
+        MAGIC(0, "\x89PNG"),
+        MAGIC(0, "\xff\xd8\xff"),
+        MAGIC(0, "GIF8"),
+        MAGIC(0, "RIFF"),
+        MAGIC(0, "\0\0\1\0"),
+        MAGIC(0, "icns"),
+        MAGIC(0, "wOFF"),
+        MAGIC(0, "wOF2"),
+        MAGIC(0, "OTTO"),
+        MAGIC(0, "\0\1\0\0\0"),
+        MAGIC(34, "LP"),
+        MAGIC(4, "ftyp"),
+        MAGIC(0, "OggS"),
+        MAGIC(0, "ID3"),
+        MAGIC(0, "fLaC"),
+        MAGIC(0, "\x1a\x45\xdf\xa3"),
+        MAGIC(0, "DIRC\0"),
+        MAGIC(4, "Bud1"),
+        MAGIC(0, "\xde\x12\x04\x95"),
+        MAGIC(0, "TZif"),
+        MAGIC(0, "\0\5\x16\7"),
+    };
+    if (!memchr(head.start, 0, MIN(slice_length(head), 1024)))
+        return false;
+    for (size_t i = 0; i < COUNT(magics); i++)
+        if (has_magic(head, magics[i]))
+            return true;
+    return text_ends_with(name, ".pyc") || text_ends_with(name, "-shm") ||
+           text_after(path_name(name), "printerSettings");
+}
+
+static struct text_format guess_from_content(struct slice head)
+{
+    head.end = head.start + MIN(slice_length(head), 16384);
+    const char *first = skip(head.start, head.end, SPACE);
+    const char *second = first < head.end ? skip(first + 1, head.end, SPACE) : first;
+    if (second < head.end &&
+        ((*first == '{' && *second == '"') || (*first == '[' && *second == '{')))
+        return (struct text_format){read_json, STYLE_DATA};
+    if (memmem(head.start, slice_length(head), "\nINSERT INTO ", 13) ||
+        slice_starts_with(head, "--\n--") ||
+        memmem(head.start, slice_length(head), " FROM stdin;", 12))
+        return (struct text_format){read_sql, STYLE_DATA};
+    if (csv_is_likely(head))
+        return (struct text_format){read_csv, STYLE_DATA};
+    return (struct text_format){read_text,
+                                slice_starts_with(head, "#!") ? STYLE_CONFIG : STYLE_PROSE};
+}
+
+struct text_format text_format_of(const char *name, struct slice head)
+{
+    static const struct {
+        const char *extensions, *names;
+        struct text_format format;
+    } rows[] = {
+        /* The commonest first. Manifests are JSON, but the people in them are authors. */
+        {"js ts map c h py go rs java", "", {read_text, STYLE_CODE}},
+        {"md markdown rst adoc html htm", "", {read_text, STYLE_PROSE}},
+        {"yaml yml toml ini cfg conf cnf config properties tfvars xml plist sh bash zsh service",
+         "package.json package-lock.json .package-lock.json npm-shrinkwrap.json composer.json "
+         "bower.json component.json manifest.json dockerfile containerfile config .env.example "
+         ".env.sample .env.template",
+         {read_text, STYLE_CONFIG}},
+        {"env envrc npmrc pypirc netrc", "credentials .git-credentials", {read_text, STYLE_ENV}},
+        {"csv tsv psv tab", "", {read_csv, STYLE_DATA}},
+        {"json jsonl ndjson geojson har tfstate", "", {read_json, STYLE_DATA}},
+        {"sql", "", {read_sql, STYLE_DATA}},
+        {"log vcf ldif eml mbox", "", {read_text, STYLE_DATA}},
+    };
+    struct slice base = slice_of(path_name(name));
+    struct slice extension = extension_of(base);
+    while (slice_length(extension) && extension.start > base.start + 1 &&
+           (skip(extension.start, extension.end, DIGIT) == extension.end ||
+            slice_among(extension, "bak old orig backup tmp"))) {
+        base.end = extension.start - 1;
+        extension = extension_of(base);
+    }
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (slice_among(extension, rows[i].extensions) || slice_among(base, rows[i].names))
+            return rows[i].format;
+    if (slice_starts_with(base, ".env. .env- .env_"))
+        return (struct text_format){read_text, STYLE_ENV};
+    if (!slice_length(extension) || slice_among(extension, "txt dat data dump out export"))
+        return guess_from_content(head);
+    return (struct text_format){read_text, STYLE_CODE};
+}

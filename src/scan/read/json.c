@@ -1,0 +1,192 @@
+/* JSON and JSON Lines, as a stream: a key is a column, and the key around it is its table.
+ * Comments, trailing commas and single quotes pass. Every byte that could hold a finding lands in
+ * some cell, whether or not the text is valid. */
+#include "scan/read/encoding.h"
+#include "scan/read/read.h"
+
+enum { MOST_DEPTH = 512 };
+
+struct json {
+    struct reading *reading;
+    struct stream *stream;
+    uint64_t line, depth;
+    bool wants_key;
+    struct level {
+        struct table *table;
+        struct column *column, *outer;
+        bool object;
+    } levels[MOST_DEPTH + 1];
+};
+
+static struct level *top(struct json *json)
+{
+    return &json->levels[json->depth < MOST_DEPTH ? json->depth : MOST_DEPTH];
+}
+
+static void complain(struct json *json)
+{
+    reading_unread(json->reading, "not valid JSON at line %ju, so keys may have been lost; mend it",
+                   (uintmax_t)json->line);
+}
+
+static uint32_t read_hex4(struct stream *stream)
+{
+    uint32_t code = 0;
+    for (int i = 0; i < 4 && stream_peek(stream) != EOF && is(*stream->at, HEX); i++) {
+        char digit = lower(*stream->at++);
+        code = code << 4 | (uint32_t)(is(digit, DIGIT) ? digit - '0' : digit - 'a' + 10);
+    }
+    return code;
+}
+
+static void read_escape(struct json *json)
+{
+    struct stream *stream = json->stream;
+    int c = stream_peek(stream);
+    if (c == EOF || c == '\n')
+        return;
+    stream->at++;
+    if (c != 'u') {
+        const char *named = c ? strchr("nrtbf", c) : NULL;
+        if (!named && !one_of((char)c, "\"'\\/"))
+            cell_add_char(json->reading, '\\');
+        cell_add_char(json->reading, !named ? c : c == 'n' ? '\n' : ' ');
+        return;
+    }
+    uint32_t code = read_hex4(stream);
+    if (code >> 10 == 0x36 && slice_starts_with(stream_need(stream, 2), "\\u")) {
+        stream->at += 2;
+        code = 0x10000 + ((code & 0x3ff) << 10 | (read_hex4(stream) & 0x3ff));
+    }
+    char bytes[4];
+    cell_add(json->reading, bytes, (size_t)(utf8_put(bytes, code) - bytes));
+}
+
+static void read_string(struct json *json, char quote)
+{
+    struct stream *stream = json->stream;
+    while (stream_peek(stream) != EOF) {
+        const char *at = stream->at;
+        while (at < stream->end && *at != quote && *at != '\\' && *at != '\n')
+            at++;
+        cell_add(json->reading, stream->at, (size_t)(at - stream->at));
+        stream->at = at;
+        if (at == stream->end)
+            continue;
+        if (*at == '\n')
+            break;
+        if (*stream->at++ == quote)
+            return;
+        read_escape(json);
+    }
+    complain(json);
+}
+
+/* A number, a literal, or text that is no JSON at all. */
+static void read_bare(struct json *json)
+{
+    cell_add_char(json->reading, stream_get(json->stream));
+    for (int c; (c = stream_peek(json->stream)) != EOF; json->stream->at++) {
+        if (is((char)c, SPACE) || one_of((char)c, ",]}[{\"") || (c == ':' && json->wants_key))
+            return;
+        cell_add_char(json->reading, c);
+    }
+}
+
+static void take_key(struct json *json, struct slice key)
+{
+    struct level *level = top(json);
+    /* Numbers as keys are rows: {"name": {"0": "...", "1": "..."}}. */
+    bool index = level->outer && skip(key.start, key.end, DIGIT) == key.end;
+    size_t known = json->reading->name_count;
+    level->column = index ? level->outer : reading_column(json->reading, level->table, key);
+    json->wants_key = false;
+    if (!index && level->column->named && known == json->reading->name_count)
+        cell_drop(json->reading); /* it was searched when it first came */
+}
+
+static void read_value(struct json *json, int first)
+{
+    bool quoted = first == '"' || first == '\'';
+    cell_begin(json->reading, json->wants_key ? NULL : top(json)->column, json->line, 0, 0);
+    if (quoted)
+        read_string(json, *json->stream->at++);
+    else
+        read_bare(json);
+    struct slice text = cell_end(json->reading);
+    if (json->wants_key) {
+        take_key(json, text);
+    } else if (!quoted && !is(*text.start, DIGIT | HYPHEN)) {
+        if (!slice_among(text, "true false null none nan infinity undefined"))
+            complain(json);
+        if (slice_among(text, "null")) {
+            cell_drop(json->reading);
+            cell_begin(json->reading, top(json)->column, json->line, 0, 0);
+            cell_end(json->reading);
+        }
+    }
+}
+
+static void read_comment(struct json *json)
+{
+    bool block = json->stream->at[1] == '*';
+    cell_begin(json->reading, NULL, json->line, 0, CELL_LINES | CELL_REMARK);
+    for (int c, last = 0; (c = stream_peek(json->stream)) != EOF && (block || c != '\n');
+         last = c) {
+        cell_add_char(json->reading, stream_get(json->stream));
+        json->line += c == '\n';
+        if (block && last == '*' && c == '/')
+            break;
+    }
+    cell_end(json->reading);
+}
+
+static void enter(struct json *json, bool object)
+{
+    struct level level = *top(json);
+    if (object && level.column)
+        level.table = reading_table(json->reading, slice_of(level.column->name));
+    level.outer = level.column;
+    json->wants_key = level.object = object;
+    if (++json->depth > MOST_DEPTH)
+        reading_unread(json->reading, "nested more than %d deep, so keys were lost", MOST_DEPTH);
+    *top(json) = level;
+}
+
+static void leave(struct json *json, bool object)
+{
+    if (!json->depth || top(json)->object != object)
+        complain(json);
+    json->depth -= json->depth > 0;
+    json->wants_key = false;
+}
+
+void read_json(struct reading *reading, struct stream *stream)
+{
+    struct json json = {.reading = reading, .stream = stream, .line = 1};
+    json.levels[0].table = reading_table(reading, slice_of(""));
+    for (int c; (c = stream_peek(stream)) != EOF;) {
+        if (c == '{' || c == '[') {
+            enter(&json, c == '{');
+        } else if (c == '}' || c == ']') {
+            leave(&json, c == '}');
+        } else if (c == ',') {
+            json.wants_key = top(&json)->object;
+        } else if (c == '\n') {
+            json.line++;
+        } else if (c == '/' && slice_starts_with(stream_need(stream, 2), "// /*")) {
+            read_comment(&json);
+            continue;
+        } else if (c == 0xef && slice_starts_with(stream_need(stream, 3), "\xef\xbb\xbf")) {
+            stream->at += 2; /* of a file that was appended to this one */
+        } else if (c > ' ' && c != ':') {
+            read_value(&json, c);
+            continue;
+        } else if (!c) {
+            complain(&json);
+        }
+        stream->at++;
+    }
+    if (json.depth)
+        complain(&json);
+}

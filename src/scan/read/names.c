@@ -1,0 +1,105 @@
+/* A reading's tables and columns, by name. A JSON file may have a new key for every record, so
+ * past a limit the rest share one column for each role. */
+#include "scan/read/reading.h"
+
+enum { MOST_NAMES = 2 * MOST_COLUMNS, SLOTS = 2 * MOST_NAMES, LONGEST_NAME = 100 };
+
+struct named {
+    uint16_t slots[SLOTS]; /* an index into `entries`, plus 1 */
+    struct entry {
+        uint64_t hash;
+        void *thing;
+    } entries[MOST_NAMES];
+    struct table rest;
+    struct column others[ROLE_COUNT];
+};
+
+/* The entry for a name within `owner`; a new one has no `thing` yet. NULL if there is no room. */
+static struct entry *find(struct reading *reading, const void *owner, struct slice name)
+{
+    if (!reading->names) {
+        reading->names = must_realloc(NULL, sizeof *reading->names);
+        memset(reading->names->slots, 0, sizeof reading->names->slots);
+        reading->names->rest = (struct table){.name = ""};
+        for (enum role role = 0; role < ROLE_COUNT; role++)
+            reading->names->others[role] =
+                (struct column){.table = &reading->names->rest, .name = "(other)", .role = role};
+    }
+    struct named *names = reading->names;
+    uint64_t hash = hash_finish(slice_hash(name) + (uintptr_t)owner);
+    size_t slot = hash % SLOTS;
+    for (; names->slots[slot]; slot = (slot + 1) % SLOTS)
+        if (names->entries[names->slots[slot] - 1].hash == hash)
+            return &names->entries[names->slots[slot] - 1];
+    if (reading->name_count == MOST_NAMES)
+        return NULL;
+    names->entries[reading->name_count++] = (struct entry){hash, NULL};
+    names->slots[slot] = (uint16_t)reading->name_count;
+    return &names->entries[reading->name_count - 1];
+}
+
+/* Names go into reports as they are, so one that could be a value is withheld. */
+static const char *name_to_show(struct reading *reading, struct slice name)
+{
+    size_t digits = 0;
+    size_t run = 0;
+    for (const char *at = name.start; at < name.end && run <= 28; at++) {
+        digits += is(*at, DIGIT);
+        run = is(*at, ALNUM) ? run + 1 : 0;
+    }
+    if (slice_length(name) > LONGEST_NAME || digits > 4 || run > 28 ||
+        (slice_classes(name) & AT_SIGN) || slice_holds(name, "://"))
+        return NULL;
+    scoped_buffer text = {0};
+    slice_add_utf8(&text, name);
+    return arena_strdup(&reading->arena, buffer_text(&text));
+}
+
+struct table *reading_table(struct reading *reading, struct slice name)
+{
+    struct entry *entry = find(reading, NULL, name);
+    if (!entry)
+        return &reading->names->rest;
+    if (!entry->thing) {
+        struct table *table = entry->thing = arena_alloc(&reading->arena, sizeof *table);
+        const char *shown = name_to_show(reading, name);
+        table->name = shown ? shown : "(withheld)";
+        table->about_people = names_people(slice_of(*table->name ? table->name : reading->name));
+    }
+    return entry->thing;
+}
+
+/* Where the name says little, the table's may help: `name.first`, `address.line1`. */
+static enum role role_in(const struct table *table, struct slice name)
+{
+    enum role role = role_of(name);
+    if ((role != ROLE_NONE && role != ROLE_ANY_NAME) || !*table->name || slice_length(name) > 8)
+        return role;
+    char joined[3 * LONGEST_NAME + 16];
+    snprintf(joined, sizeof joined, "%s %.*s", table->name, (int)slice_length(name), name.start);
+    enum role better = (slice_classes(name) & LETTER) ? role_of(slice_of(joined)) : ROLE_NONE;
+    return better > ROLE_ANY_NAME ? better : role;
+}
+
+struct column *reading_column(struct reading *reading, struct table *table, struct slice name)
+{
+    name = slice_trim(name);
+    struct entry *entry = find(reading, table, name);
+    if (entry && entry->thing)
+        return entry->thing;
+    enum role role = role_in(table, name);
+    table->about_people |= role > ROLE_ANY_NAME && role != ROLE_IP;
+    if (!entry)
+        return &reading->names->others[role];
+    struct column *column = entry->thing = arena_alloc(&reading->arena, sizeof *column);
+    const char *shown = name_to_show(reading, name);
+    *column = (struct column){table, shown ? shown : "(withheld)", role, shown != NULL, NULL};
+    return column;
+}
+
+struct column *reading_nameless(struct reading *reading, struct table *table, size_t index)
+{
+    char name[24];
+    snprintf(name, sizeof name, "#%zu", index + 1);
+    return reading_column(reading, table, slice_of(name));
+}

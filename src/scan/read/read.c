@@ -1,0 +1,113 @@
+#include "scan/read/read.h"
+
+#include "scan/read/encoding.h"
+#include "scan/read/format.h"
+
+#include <sys/param.h>
+
+enum { HEAD = 64 * 1024 };
+
+/* Text needs no copying: the stream's own buffer is the batch. */
+void read_loose(struct reading *reading, struct stream *stream, uint32_t flags)
+{
+    struct cell cell = {.flags = flags, .line = flags & CELL_LINES ? 1 : 0};
+    for (;;) {
+        struct slice text = stream_need(stream, STREAM_SIZE / 2);
+        cell.end = (uint32_t)slice_length(text);
+        cell.trail = stream->ended ? 0 : DETECT_REACH;
+        reading_deliver(reading, &(struct batch){text, &cell, 1});
+        if (stream->ended)
+            break;
+        text.end -= 2 * DETECT_REACH;
+        cell.line += flags & CELL_LINES ? count_lines(text) : 0;
+        cell.lead = DETECT_REACH;
+        stream->at = text.end;
+    }
+    stream->at = stream->end;
+}
+
+void read_text(struct reading *reading, struct stream *stream)
+{
+    read_loose(reading, stream, CELL_LINES);
+}
+
+/* Whatever text shows in the bytes is searched, even where the file counts as unread. */
+static void read_binary(struct reading *reading, struct stream *stream, const char *advice)
+{
+    if (advice)
+        reading_unread(reading, "%s", advice);
+    reading->style = STYLE_BINARY;
+    read_text(reading, stream);
+}
+
+static void read_decoded(struct reading *reading, struct stream *stream)
+{
+    struct slice head = stream_need(stream, HEAD);
+    const char *advice = sealed_format(head, reading->name);
+    if (advice || is_binary(head)) {
+        read_binary(reading, stream,
+                    advice ? advice
+                           : "a binary format that is not known; only text in it was searched");
+        return;
+    }
+    struct text_format format = text_format_of(reading->name, head);
+    reading->style = MAX(reading->style, format.style);
+    format.read(reading, stream);
+}
+
+static void read_content(struct reading *reading, struct stream *stream)
+{
+    struct slice head = stream_need(stream, HEAD);
+    struct decoder decoder;
+    reader *container = container_reader(head, reading->name);
+    if (container && reading->depth >= MOST_NESTING) {
+        reading_unread(reading, "archives are nested more than %d deep; unpack it", MOST_NESTING);
+    } else if (container) {
+        container(reading, stream);
+    } else if (is_plain_binary(head, reading->name)) {
+        read_binary(reading, stream, NULL);
+    } else if (decoder_choose(&decoder, stream)) {
+        scoped_stream decoded = stream_of_decoder(&decoder);
+        read_decoded(reading, &decoded);
+        if (*decoded.problem)
+            reading->unread = arena_strdup(&reading->arena, decoded.problem);
+    } else {
+        read_decoded(reading, stream);
+    }
+}
+
+void read_any(struct reading *reading, struct stream *stream)
+{
+    read_content(reading, stream);
+    /* A stream that broke off explains whatever its reader made of that. */
+    if (*stream->problem)
+        reading->unread = arena_strdup(&reading->arena, stream->problem);
+}
+
+void read_member(struct reading *outer, const char *name, enum style style, struct stream *stream)
+{
+    struct reading reading = {
+        .sink = outer->sink, .budget = outer->budget, .depth = outer->depth + 1, .style = style};
+    reading.name = arena_printf(&reading.arena, "%.1024s", name);
+    reading.path = arena_printf(&reading.arena, "%s!%s", outer->path, reading.name);
+    read_any(&reading, stream);
+    if (reading.budget->spent)
+        reading.unread = NULL; /* read_file() says so, once */
+    reading_finish(&reading);
+}
+
+void read_file(struct sink *sink, const char *path, struct file_source *file)
+{
+    struct budget budget = {0};
+    struct reading reading = {.sink = sink, .budget = &budget, .path = path, .name = path};
+    file->budget = &budget;
+    scoped_stream stream = stream_of_file(file);
+    read_any(&reading, &stream);
+    if (budget.spent)
+        reading.unread = arena_printf(&reading.arena,
+                                      "expands to more than %d times its size, as an archive bomb "
+                                      "does; unpack it if you trust it",
+                                      BUDGET_RATIO);
+    reading_finish(&reading);
+    file->budget = NULL;
+}

@@ -1,0 +1,23 @@
+/* The readers. read_any() tells the format and calls the right one; none of them fails, but each
+ * says through reading_unread() what it could not read. */
+#pragma once
+
+#include "scan/read/reading.h"
+
+typedef void reader(struct reading *reading, struct stream *stream);
+
+reader read_any;
+reader read_text, read_csv, read_json, read_sql, read_sqlite;
+reader read_compressed, read_tar, read_zip;
+
+/* Reads a whole file on disk, from read_any() to reading_finish(). */
+void read_file(struct sink *sink, const char *path, struct file_source *file);
+/* The same for something inside `outer`. It is at least in the style given. */
+void read_member(struct reading *outer, const char *name, enum style style, struct stream *stream);
+/* Loose text, with these flags on its cells. */
+void read_loose(struct reading *reading, struct stream *stream, uint32_t flags);
+
+/* The reader of the archive or database that starts so, or NULL. */
+reader *container_reader(struct slice head, const char *name);
+/* Whether text with no telling name is a table with a header that names personal data. */
+bool csv_is_likely(struct slice head);

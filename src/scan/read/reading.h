@@ -1,0 +1,141 @@
+/* One file or archive member being read. Whatever its format, a reader turns it into cells: the
+ * values of a table, or loose text. Cells gather in a batch of fixed size, which goes to a sink.
+ *
+ * A cell too long for a batch goes in pieces that overlap by twice DETECT_REACH. Each piece owns
+ * what starts between its `lead` and its `trail`, so nothing is missed or found twice.
+ */
+#pragma once
+
+#include "scan/detect/detect.h"
+#include "scan/read/stream.h"
+
+enum { BATCH_BYTES = 192 * 1024, BATCH_CELLS = 8192, MOST_COLUMNS = 4096, MOST_NESTING = 8 };
+
+/* A sheet, an SQL table or a JSON object's key; named "" where a file has only one. */
+struct table {
+    const char *name;
+    bool about_people;
+};
+
+struct column {
+    struct table *table;
+    const char *name; /* UTF-8; a stand-in if the real name looks like data */
+    enum role role;
+    bool named;  /* not by a stand-in */
+    void *notes; /* the sink's */
+};
+
+enum {
+    CELL_LINES = 1,    /* its line feeds are the file's own */
+    CELL_REMARK = 2,   /* a comment, where people are authors and not records */
+    CELL_PIECE = 4,    /* only part of a value */
+    CELL_LEFTOVER = 8, /* in the file, but in none of its rows: free pages, unused strings */
+};
+
+struct cell {
+    uint32_t start, end; /* in the batch's text */
+    uint16_t lead, trail;
+    uint32_t flags;
+    struct column *column; /* NULL for loose text */
+    uint64_t line, row;    /* from 1; 0 where there is none */
+};
+
+struct batch {
+    struct slice text;
+    const struct cell *cells;
+    size_t count;
+};
+
+struct reading;
+
+struct sink {
+    void (*take)(struct sink *sink, struct reading *reading, const struct batch *batch);
+    /* Called once for every reading, after its last batch. */
+    void (*finish)(struct sink *sink, struct reading *reading);
+};
+
+struct reading {
+    struct sink *sink;
+    struct budget *budget;
+    const char *path; /* as reports show it: a.zip!b.csv */
+    const char *name; /* tells the format: b.csv */
+    unsigned depth;   /* of archives around it */
+    enum style style;
+    bool container;     /* its members are read, each on its own */
+    const char *unread; /* why some or all of it was not read, or NULL */
+    struct arena arena;
+    void *notes; /* the sink's */
+
+    char *text;
+    struct cell *cells; /* cells[count] is the open one */
+    size_t length, count;
+    uint64_t batches;
+    struct named *names;
+    size_t name_count;
+};
+
+/* Keeps the first reason. */
+void reading_unread(struct reading *reading, const char *format, ...) PRINTF_LIKE(2);
+/* Flushes, tells the sink, and frees. */
+void reading_finish(struct reading *reading);
+void reading_flush(struct reading *reading);
+/* Hands over cells that are not in the reading's own batch. */
+void reading_deliver(struct reading *reading, const struct batch *batch);
+
+/* The one table or column of that name, made if need be. */
+struct table *reading_table(struct reading *reading, struct slice name);
+struct column *reading_column(struct reading *reading, struct table *table, struct slice name);
+/* A column known only by its place, from 0. */
+struct column *reading_nameless(struct reading *reading, struct table *table, size_t index);
+
+uint64_t count_lines(struct slice text);
+void batch_make_room(struct reading *reading, uint64_t line);
+void cell_add_long(struct reading *reading, const char *bytes, size_t length);
+
+static inline void cell_begin(struct reading *reading, struct column *column, uint64_t line,
+                              uint64_t row, uint32_t flags)
+{
+    if (!reading->text || reading->length >= BATCH_BYTES / 3 || reading->count >= BATCH_CELLS / 2)
+        batch_make_room(reading, line);
+    reading->cells[reading->count] = (struct cell){
+        .start = (uint32_t)reading->length, .flags = flags, .column = column, line, row};
+}
+
+static inline void cell_add(struct reading *reading, const char *bytes, size_t length)
+{
+    if (reading->length + length >= BATCH_BYTES) {
+        cell_add_long(reading, bytes, length);
+        return;
+    }
+    memcpy(reading->text + reading->length, bytes, length);
+    reading->length += length;
+}
+
+static inline void cell_add_char(struct reading *reading, int c)
+{
+    char byte = (char)c;
+    cell_add(reading, &byte, 1);
+}
+
+/* Returns the cell's text, or its last piece. It holds until the next cell begins. */
+static inline struct slice cell_end(struct reading *reading)
+{
+    struct cell *cell = &reading->cells[reading->count++];
+    cell->end = (uint32_t)reading->length;
+    reading->text[reading->length++] = '\n';
+    return (struct slice){reading->text + cell->start, reading->text + cell->end};
+}
+
+/* Takes back the cell that has just ended. */
+static inline void cell_drop(struct reading *reading)
+{
+    reading->length = reading->cells[--reading->count].start;
+}
+
+static inline void cell_put(struct reading *reading, struct column *column, uint64_t row,
+                            uint32_t flags, struct slice text)
+{
+    cell_begin(reading, column, row, row, flags);
+    cell_add(reading, text.start, slice_length(text));
+    cell_end(reading);
+}

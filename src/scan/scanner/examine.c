@@ -1,0 +1,350 @@
+#include "scan/scanner/examine.h"
+
+#include "scan/detect/guess.h"
+#include "scan/scanner/excerpt.h"
+
+/* The findings of one kind in one column, or in a file's loose text. */
+struct group {
+    struct group *next, *next_in_file;
+    enum kind kind;
+    uint64_t count;
+    struct entry *first; /* held back until the count is known */
+};
+
+struct column_notes {
+    struct group *groups;
+    struct profile *profile;
+    int source;    /* its number in the masking, plus 1 */
+    bool declared; /* sensitive, by the user's word */
+    bool compared; /* with a source, so that a lifelike value is no finding in itself */
+};
+
+struct file_notes {
+    struct column_notes loose, leftover;
+    struct group *groups;
+    bool in_rows[KIND_MOST];
+};
+
+/* A cell being examined. */
+struct visit {
+    struct examiner *examiner;
+    struct reading *reading;
+    const struct cell *cell;
+    struct column_notes *notes;
+    struct passage passage;
+    struct slice owned;
+    const char *counted; /* `line` is that of this byte */
+    uint64_t line;
+};
+
+int compare_numbers(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a;
+    uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static struct file_notes *notes_of_file(struct reading *reading)
+{
+    if (!reading->notes)
+        reading->notes = arena_alloc(&reading->arena, sizeof(struct file_notes));
+    return reading->notes;
+}
+
+static struct column_notes *meet_column(struct scan *scan, struct reading *reading,
+                                        struct column *column)
+{
+    struct column_notes *notes = column->notes = arena_alloc(&reading->arena, sizeof *notes);
+    if (scan->profiles)
+        notes->profile = profile_new(scan->profiles, reading->path, column);
+    if (!scan->learning) {
+        notes->compared = scan->masking && masking_covers(scan->masking, column->name);
+        return notes;
+    }
+    const struct strings *declared = &scan->request->columns;
+    list_each (name, declared)
+        if (folded_hash(slice_of(*name)) == folded_hash(slice_of(column->name)))
+            notes->declared = scan->column_met[name - declared->items] = true;
+    return notes;
+}
+
+static struct column_notes *notes_of_visit(struct visit *visit)
+{
+    if (visit->notes)
+        return visit->notes;
+    struct file_notes *file = notes_of_file(visit->reading);
+    return visit->cell->flags & CELL_LEFTOVER ? &file->leftover : &file->loose;
+}
+
+static uint64_t line_at(struct visit *visit, const char *at)
+{
+    if (visit->cell->flags & CELL_LINES) {
+        visit->line += count_lines((struct slice){visit->counted, at});
+        visit->counted = at;
+    }
+    return visit->line;
+}
+
+static struct group *group_of(struct visit *visit, enum kind kind)
+{
+    struct column_notes *notes = notes_of_visit(visit);
+    struct group *group = notes->groups;
+    while (group && group->kind != kind)
+        group = group->next;
+    if (group)
+        return group;
+    struct file_notes *file = notes_of_file(visit->reading);
+    group = arena_alloc(&visit->reading->arena, sizeof *group);
+    *group = (struct group){.next = notes->groups, .next_in_file = file->groups, .kind = kind};
+    file->in_rows[kind] |= notes != &file->leftover;
+    return notes->groups = file->groups = group;
+}
+
+static uint64_t fingerprint_at(const struct visit *visit, const struct span *span)
+{
+    return fingerprint_of(visit->examiner->key, visit->reading->path + visit->examiner->path_length,
+                          span);
+}
+
+static bool is_accepted(struct visit *visit, const struct span *span)
+{
+    const struct scan *scan = visit->examiner->scan;
+    const struct buffer *allowed = &visit->examiner->allowed;
+    if (allowed->length) {
+        uint64_t line = line_at(visit, span->text.start);
+        if (bsearch(&line, allowed->data, allowed->length / sizeof line, sizeof line,
+                    compare_numbers))
+            return ++scan->results->by_comment;
+    }
+    if (!scan->request->accepted.count)
+        return false;
+    uint64_t fingerprint = fingerprint_at(visit, span);
+    return bsearch(&fingerprint, scan->accepted, scan->request->accepted.count, sizeof fingerprint,
+                   compare_numbers) &&
+           ++scan->results->by_baseline;
+}
+
+static struct entry *describe(struct visit *visit, const struct span *span, uint64_t rank)
+{
+    const struct column *column = visit->cell->column;
+    const struct masking *masking = visit->examiner->scan->masking;
+    scoped_buffer excerpt = {0};
+    excerpt_add(&excerpt, &visit->passage, span);
+    return entry_copy(&(struct entry){
+        .path = visit->reading->path,
+        .text = buffer_text(&excerpt),
+        .table = column ? column->table->name : NULL,
+        .column = column ? column->name : NULL,
+        .source_column =
+            span->kind == KIND_UNMASKED ? masking_source_column(masking, span->source) : NULL,
+        .line = line_at(visit, span->text.start),
+        .row = visit->cell->row,
+        .rank = rank,
+        .fingerprint = fingerprint_at(visit, span),
+        .kind = span->kind,
+        .leftover = visit->cell->flags & CELL_LEFTOVER,
+    });
+}
+
+static void record(struct visit *visit, const struct span *span)
+{
+    const struct scan *scan = visit->examiner->scan;
+    struct entries *findings = &scan->results->findings;
+    /* Leftovers are mostly copies of rows, so they are news only once the rows are clean. */
+    if (visit->cell->flags & CELL_LEFTOVER && notes_of_file(visit->reading)->in_rows[span->kind])
+        return;
+    if (is_accepted(visit, span))
+        return;
+    struct group *group = group_of(visit, span->kind);
+    uint64_t rank = group->count++;
+    if (!rank)
+        group->first = describe(visit, span, rank);
+    else if (rank < scan->request->limit_alike &&
+             (!findings->hopeless_rank || rank < findings->hopeless_rank))
+        entries_add(findings, describe(visit, span, rank));
+}
+
+static void learn(struct visit *visit, enum role role, struct slice value)
+{
+    struct masking *masking = visit->examiner->scan->masking;
+    struct column_notes *notes = notes_of_visit(visit);
+    const struct column *column = visit->cell->column;
+    if (!notes->source)
+        notes->source =
+            1 + masking_add_column(masking, visit->reading->path, column ? column->table->name : "",
+                                   column ? column->name : "(text)");
+    if (notes->source)
+        masking_learn(masking, notes->source - 1, role, value);
+    else
+        reading_unread(visit->reading,
+                       "the sources have more than %d sensitive columns; compare "
+                       "them a few at a time",
+                       MASKING_MOST_COLUMNS);
+}
+
+/* In a sensitive column every value counts, valid or not. Elsewhere, what the detectors find. */
+static void learn_cell(struct visit *visit)
+{
+    enum role role = visit->passage.role;
+    struct slice value = slice_trim(visit->passage.text);
+    const struct spans *spans = visit->passage.found;
+    bool declared = visit->notes && visit->notes->declared;
+    bool whole = declared || role > ROLE_ANY_NAME || role == ROLE_PASSWORD || role == ROLE_SECRET;
+    if (visit->cell->flags & CELL_LEFTOVER)
+        return;
+    if (whole && (declared || !spans->count) && !visit->cell->lead && !is_placeholder(value) &&
+        (declared || slice_length(value) > 1))
+        learn(visit, role, value);
+    for (const struct span *span = spans->items; span < spans->items + spans->count; span++)
+        if (kind_category(span->kind) != CATEGORY_REFERENCE || whole)
+            learn(visit, span->kind == KIND_PHONE ? ROLE_PHONE : role, span->text);
+}
+
+static enum role role_of_cell(const struct cell *cell)
+{
+    if (!cell->column)
+        return ROLE_NONE;
+    if (cell->column->role != ROLE_ANY_NAME)
+        return cell->column->role;
+    return cell->column->table->about_people ? ROLE_NAME : ROLE_NONE;
+}
+
+static void detect_in_cell(struct visit *visit)
+{
+    const struct scan *scan = visit->examiner->scan;
+    const struct passage *passage = &visit->passage;
+    uint32_t flags = visit->cell->flags;
+    bool data = passage->style == STYLE_DATA || passage->style == STYLE_ENV;
+    if ((data && !(flags & CELL_REMARK)) || scan->request->all || scan->learning)
+        detect_personal(passage);
+    if (passage->role > ROLE_NUMBER && !(flags & CELL_PIECE) && !passage->found->count) {
+        if (role_is_secret(passage->role))
+            detect_secret_cell(passage);
+        else if (!visit->notes->compared)
+            detect_by_column(passage);
+    }
+    if (scan->masking && !scan->learning)
+        masking_search(scan->masking, passage, visit->owned);
+}
+
+static void examine_cell(struct visit *visit)
+{
+    struct spans *spans = visit->passage.found;
+    detect_in_cell(visit);
+    if (spans->count > 1)
+        spans_settle(spans);
+    if (visit->examiner->scan->learning) {
+        learn_cell(visit);
+        return;
+    }
+    for (size_t i = 0; i < spans->count; i++)
+        if (spans->items[i].text.start >= visit->owned.start &&
+            spans->items[i].text.start < visit->owned.end)
+            record(visit, &spans->items[i]);
+}
+
+static void enter_cell(struct visit *visit, const struct batch *batch, const struct cell *cell)
+{
+    struct slice text = {batch->text.start + cell->start, batch->text.start + cell->end};
+    visit->cell = cell;
+    visit->passage.text = text;
+    visit->owned = (struct slice){text.start + cell->lead, text.end - cell->trail};
+    visit->counted = text.start;
+    visit->line = cell->line;
+}
+
+/* A marker counts in loose text only: a table's values are not comments. */
+static void find_allowed_lines(struct visit *visit, const struct batch *batch)
+{
+    const struct search *search = &visit->examiner->search;
+    struct buffer *allowed = &visit->examiner->allowed;
+    enter_cell(visit, batch, batch->cells);
+    for (const struct hit *hit = search->hits; hit < search->hits + search->count; hit++) {
+        if (hit->trigger != MARKER_TRIGGER)
+            continue;
+        while (visit->cell->end < hit->end)
+            enter_cell(visit, batch, visit->cell + 1);
+        if (visit->cell->column || !visit->cell->line || visit->passage.style == STYLE_BINARY)
+            continue;
+        struct slice after = {batch->text.start + hit->end, visit->passage.text.end};
+        uint64_t line = line_at(visit, after.start) + slice_starts_with(after, "-next-line");
+        buffer_add(allowed, &line, sizeof line);
+    }
+    if (allowed->length)
+        qsort(allowed->data, allowed->length / sizeof(uint64_t), sizeof(uint64_t), compare_numbers);
+}
+
+static void look_for_people(const struct batch *batch)
+{
+    for (const struct cell *cell = batch->cells; cell < batch->cells + batch->count; cell++)
+        if (cell->column && cell->column->role == ROLE_ANY_NAME &&
+            !cell->column->table->about_people)
+            cell->column->table->about_people = is_likely_person(
+                (struct slice){batch->text.start + cell->start, batch->text.start + cell->end});
+}
+
+static void take(struct sink *sink, struct reading *reading, const struct batch *batch)
+{
+    struct examiner *examiner = (struct examiner *)sink;
+    struct scan *scan = examiner->scan;
+    struct search *search = &examiner->search;
+    struct visit visit = {examiner, reading,
+                          .passage = {.style = reading->style, .found = &examiner->spans}};
+    if (!search_run(search, batch->text))
+        reading_unread(reading, "the search failed, for want of memory");
+    examiner->allowed.length = 0;
+    if (search->has_marker && !scan->request->ignore_comments)
+        find_allowed_lines(&visit, batch);
+    look_for_people(batch);
+
+    size_t hit = 0;
+    for (const struct cell *cell = batch->cells; cell < batch->cells + batch->count; cell++) {
+        struct column *column = cell->column;
+        enter_cell(&visit, batch, cell);
+        visit.notes = !column         ? NULL
+                      : column->notes ? column->notes
+                                      : meet_column(scan, reading, column);
+        if (visit.notes && visit.notes->profile && !cell->lead)
+            profile_add(visit.notes->profile, visit.passage.text);
+        if (cell->start == cell->end)
+            continue;
+        visit.passage.role = role_of_cell(cell);
+        examiner->spans.count = 0;
+        for (; hit < search->count && search->hits[hit].end <= cell->end; hit++)
+            search_follow(search, search->hits[hit], batch->text.start, &visit.passage);
+        examine_cell(&visit);
+    }
+}
+
+static void finish(struct sink *sink, struct reading *reading)
+{
+    const struct scan *scan = ((struct examiner *)sink)->scan;
+    struct results *results = scan->results;
+    const struct file_notes *notes = reading->notes;
+    for (const struct group *group = notes ? notes->groups : NULL; group;
+         group = group->next_in_file) {
+        results->of_kind[group->kind] += group->count;
+        group->first->occurrences = group->count;
+        entries_add(&results->findings, group->first);
+    }
+    if (reading->unread)
+        entries_note(&results->unread, reading->path, reading->unread);
+    if (scan->learning || reading->container)
+        return;
+    results->files++;
+    if (reading->style == STYLE_BINARY && !reading->unread)
+        results->binaries++;
+}
+
+struct examiner examiner_new(struct scan *scan)
+{
+    return (struct examiner){
+        .sink = {take, finish}, .scan = scan, .search.triggers = scan->triggers};
+}
+
+void examiner_free(struct examiner *examiner)
+{
+    search_free(&examiner->search);
+    free(examiner->spans.items);
+    buffer_free(&examiner->allowed);
+}

@@ -1,0 +1,35 @@
+/* The sink that runs the detectors on each cell. What they find is recorded; or, while the sources
+ * of a masked set are read, learned. */
+#pragma once
+
+#include "scan/detect/trigger.h"
+#include "scan/scanner/masking.h"
+#include "scan/scanner/profile.h"
+#include "scan/scanner/results.h"
+
+/* What all threads share. */
+struct scan {
+    const struct scan_request *request;
+    const struct triggers *triggers;
+    const uint64_t *accepted; /* the request's fingerprints, sorted */
+    struct masking *masking;  /* or NULL */
+    bool learning;
+    bool *column_met;          /* for each of the request's columns */
+    struct profiles *profiles; /* or NULL */
+    struct results *results;
+};
+
+/* One for each thread. */
+struct examiner {
+    struct sink sink;
+    struct scan *scan;
+    const char *key;    /* the file's path as fingerprints have it */
+    size_t path_length; /* of its path as reports have it */
+    struct search search;
+    struct spans spans;
+    struct buffer allowed; /* lines of this batch that a comment accepts: uint64_t, in order */
+};
+
+struct examiner examiner_new(struct scan *scan);
+void examiner_free(struct examiner *examiner);
+int compare_numbers(const void *a, const void *b);

@@ -1,0 +1,214 @@
+#include "scan/scanner/job.h"
+
+#include "base/units.h"
+#include "scan/read/read.h"
+#include "scan/scanner/examine.h"
+
+enum { PATIENCE_MS = 400, TICK_MS = 100, STACK_SIZE = 2 << 20 };
+
+struct worker {
+    pthread_t thread;
+    struct walk *walk;
+    struct examiner examiner;
+};
+
+struct meter {
+    const struct job *job;
+    const struct results *results;
+    int64_t next_tick;
+    uint64_t counted, total;
+};
+
+static void tick(struct meter *meter)
+{
+    if (clock_ms() < meter->next_tick)
+        return;
+    meter->next_tick = clock_ms() + TICK_MS;
+    meter->job->progress(meter->results->files, meter->results->bytes, meter->total);
+}
+
+static void count_file(void *context, const struct place *place, struct file_source *file)
+{
+    (void)place;
+    struct meter *meter = context;
+    meter->counted += file->size;
+    tick(meter);
+}
+
+static struct walk walk_of(const struct job *job, const struct targets *targets)
+{
+    return (struct walk){&job->request, targets, .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER};
+}
+
+/* Only work that proves long pays for a second walk, to learn how much there is. */
+static void count_total(struct meter *meter)
+{
+    const struct targets *both[] = {&meter->job->sources, &meter->job->paths};
+    for (size_t i = 0; i < COUNT(both); i++) {
+        struct walk walk = walk_of(meter->job, both[i]);
+        walk.visit = count_file;
+        walk_run(&walk, meter);
+    }
+    meter->total = meter->counted;
+}
+
+static void wait_for(pthread_t thread, struct meter *meter)
+{
+    while (meter->job->request.progress) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += TICK_MS * 1000000L;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        if (pthread_timedjoin_np(thread, NULL, &until) == 0)
+            return;
+        if (!meter->total && clock_ms() >= meter->next_tick)
+            count_total(meter);
+        tick(meter);
+    }
+    pthread_join(thread, NULL);
+}
+
+static void scan_file(void *context, const struct place *place, struct file_source *file)
+{
+    struct examiner *examiner = context;
+    examiner->key = place->key;
+    examiner->path_length = strlen(place->shown);
+    file->progress = &examiner->scan->results->bytes;
+    read_file(&examiner->sink, place->shown, file);
+}
+
+static void *work(void *context)
+{
+    struct worker *worker = context;
+    walk_run(worker->walk, &worker->examiner);
+    examiner_free(&worker->examiner);
+    return NULL;
+}
+
+static int scan_targets(struct scan *scan, const struct targets *targets, unsigned threads,
+                        struct meter *meter, struct error *err)
+{
+    struct walk walk = walk_of(meter->job, targets);
+    walk.results = scan->results;
+    walk.visit = scan_file;
+    scoped_free struct worker *workers = must_realloc(NULL, threads * sizeof *workers);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    unsigned started = 0;
+    for (; started < threads; started++) {
+        workers[started] = (struct worker){.walk = &walk, .examiner = examiner_new(scan)};
+        if ((errno =
+                 pthread_create(&workers[started].thread, &attributes, work, &workers[started])))
+            break;
+    }
+    pthread_attr_destroy(&attributes);
+    for (unsigned i = 0; i < started; i++)
+        wait_for(workers[i].thread, meter);
+    return started ? 0 : fail_errno(err, "cannot start a thread");
+}
+
+static int learn_sources(struct arena *arena, struct scan *scan, struct meter *meter,
+                         struct error *err)
+{
+    const struct strings *columns = &scan->request->columns;
+    scan->learning = true;
+    scan->column_met = arena_alloc(arena, columns->count);
+    if (scan_targets(scan, &meter->job->sources, 1, meter, err) < 0)
+        return -1;
+    scan->learning = false;
+    list_each (name, columns)
+        if (!scan->column_met[name - columns->items])
+            return fail(err,
+                        "the source has no column \"%.80s\"; `stockade scan --profile SOURCE` "
+                        "lists those it has",
+                        *name);
+    if (masking_is_empty(scan->masking) && !scan->results->unread.added)
+        entries_note(&scan->results->unread, scan->request->sources.items[0],
+                     "no sensitive value was found in the source, so nothing was compared; name "
+                     "its sensitive columns with --column");
+    return 0;
+}
+
+static json_t *blind_spots(const struct scan *scan)
+{
+    const struct scan_request *request = scan->request;
+    const struct {
+        bool applies;
+        const char *text;
+    } spots[] = {
+        {true,
+         "Secrets with neither a known form nor a telling name, and encoded or encrypted text."},
+        {!request->all, "Personal data outside data files (--all looks everywhere)."},
+        {true, "Names, addresses and birth dates outside a column named for them."},
+        {scan->results->binaries > 0, "What pictures show, and what programs hold packed."},
+        {scan->results->met_git_history,
+         "Git's history (pipe `git cat-file --batch-all-objects --batch` to `stockade scan -`)."},
+        {scan->masking, "Whether people can be told apart by the columns that were kept."},
+        {scan->profiles && scan->profiles->omitted, "The profile of columns past the first 500."},
+        {request->without_landlock, "The scanner itself ran without Landlock."},
+    };
+    json_t *list = json_array();
+    for (size_t i = 0; i < COUNT(spots); i++)
+        if (spots[i].applies)
+            json_array_append_new(list, json_string(spots[i].text));
+    return list;
+}
+
+static json_t *make_report(const struct scan *scan, struct profiles *of_sources)
+{
+    json_t *report =
+        json_pack("{si ss ss}", "version", SCAN_REPORT_VERSION, "report", "scan", "result", "");
+    results_report(scan->results, report);
+    const char *result = scan->results->findings.added ? "fail"
+                         : scan->results->unread.added ? "unknown"
+                                                       : "pass";
+    json_object_set_new(report, "result", json_string(result));
+    if (scan->masking)
+        json_object_set_new(report, "masking", masking_report(scan->masking));
+    if (scan->profiles)
+        json_object_set_new(report, "profile",
+                            json_pack("{so* so}", "source",
+                                      scan->masking ? profiles_report(of_sources) : NULL, "scanned",
+                                      profiles_report(scan->profiles)));
+    json_object_set_new(report, "not_covered", blind_spots(scan));
+    return report;
+}
+
+static const uint64_t *sorted_fingerprints(struct arena *arena, const struct strings *texts)
+{
+    uint64_t *numbers = arena_alloc(arena, texts->count * sizeof *numbers);
+    for (size_t i = 0; i < texts->count; i++)
+        numbers[i] = strtoull(texts->items[i], NULL, 16);
+    qsort(numbers, texts->count, sizeof *numbers, compare_numbers);
+    return numbers;
+}
+
+json_t *job_run(struct arena *arena, const struct job *job, struct error *err)
+{
+    const struct scan_request *request = &job->request;
+    struct triggers *triggers = triggers_compile(&request->domains, err);
+    if (!triggers)
+        return NULL;
+    SCOPED(results_free) struct results results;
+    SCOPED(profiles_free) struct profiles of_sources = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    SCOPED(profiles_free) struct profiles of_paths = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    results_init(&results, request->limit);
+    struct scan scan = {request, triggers, sorted_fingerprints(arena, &request->accepted),
+                        .profiles = &of_sources, .results = &results};
+    struct meter meter = {job, &results, .next_tick = clock_ms() + PATIENCE_MS};
+    int status = 0;
+    if (job->sources.count) {
+        scan.masking = masking_new();
+        status = learn_sources(arena, &scan, &meter, err);
+    }
+    scan.profiles = scan.masking || request->profile ? &of_paths : NULL;
+    if (status == 0)
+        status = scan_targets(&scan, &job->paths, job->threads, &meter, err);
+    json_t *report = status == 0 ? make_report(&scan, &of_sources) : NULL;
+    masking_free(scan.masking);
+    triggers_free(triggers);
+    return report;
+}

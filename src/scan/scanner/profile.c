@@ -1,0 +1,168 @@
+#include "scan/scanner/profile.h"
+
+#include "scan/scanner/results.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum { SKETCH = 1024, SHAPES = 32, SHAPES_SHOWN = 3, LONGEST_SHAPE = 23 };
+
+struct shape {
+    char text[LONGEST_SHAPE + 1];
+    uint64_t count, doubt; /* the true count is from count - doubt to count */
+};
+
+struct profile {
+    struct entry *place;
+    size_t order;
+    uint64_t rows, empty, shortest, longest, characters;
+    /* The smallest hashes seen, in order. Until it is full, that is every distinct value; then,
+     * how small they are tells how many there were, to about 3%. */
+    uint64_t smallest[SKETCH];
+    size_t hashes;
+    struct shape shapes[SHAPES];
+};
+
+struct profile *profile_new(struct profiles *profiles, const char *path,
+                            const struct column *column)
+{
+    struct profile *profile = NULL;
+    pthread_mutex_lock(&profiles->lock);
+    if (profiles->count < MOST_PROFILES) {
+        profile = profiles->items[profiles->count] = must_realloc(NULL, sizeof *profile);
+        *profile = (struct profile){.order = profiles->count++, .shortest = UINT64_MAX};
+        profile->place = entry_copy(
+            &(struct entry){.path = path, .table = column->table->name, .column = column->name});
+    }
+    profiles->omitted += !profile;
+    pthread_mutex_unlock(&profiles->lock);
+    return profile;
+}
+
+static void count_distinct(struct profile *profile, uint64_t hash)
+{
+    if (profile->hashes == SKETCH && hash >= profile->smallest[SKETCH - 1])
+        return;
+    size_t low = 0;
+    for (size_t high = profile->hashes; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (profile->smallest[middle] < hash)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < profile->hashes && profile->smallest[low] == hash)
+        return;
+    profile->hashes += profile->hashes < SKETCH;
+    memmove(profile->smallest + low + 1, profile->smallest + low,
+            (profile->hashes - 1 - low) * sizeof hash);
+    profile->smallest[low] = hash;
+}
+
+/* A shape that is not in the table takes the place of the rarest. */
+static void count_shape(struct profile *profile, const char *text)
+{
+    struct shape *rarest = profile->shapes;
+    for (struct shape *shape = profile->shapes; shape < profile->shapes + SHAPES; shape++) {
+        if (memcmp(shape->text, text, sizeof shape->text) == 0) {
+            shape->count++;
+            return;
+        }
+        rarest = shape->count < rarest->count ? shape : rarest;
+    }
+    memcpy(rarest->text, text, sizeof rarest->text);
+    rarest->doubt = rarest->count++;
+}
+
+/* 9 for each digit, A and a for a run of letters, and other ASCII as it is. */
+static char shape_of(uint32_t code)
+{
+    if (code >= 0x80)
+        return char_fold(code) ? 'a' : '?';
+    char c = (char)code;
+    return (char)(is(c, DIGIT) ? '9' : is(c, UPPER) ? 'A' : is(c, LOWER) ? 'a' : c < ' ' ? ' ' : c);
+}
+
+void profile_add(struct profile *profile, struct slice value)
+{
+    value = slice_trim(value);
+    profile->rows++;
+    if (!slice_length(value) || slice_among(value, "null \\n")) {
+        profile->empty++;
+        return;
+    }
+    char shape[LONGEST_SHAPE + 1] = "";
+    size_t used = 0;
+    uint64_t length = 0;
+    uint64_t hash = 0;
+    for (; value.start < value.end; length++) {
+        uint32_t code = slice_take(&value);
+        char c = shape_of(code);
+        hash = hash_add(hash, code);
+        if (used < LONGEST_SHAPE && !(used && is(c, LETTER) && shape[used - 1] == c))
+            shape[used++] = c;
+    }
+    profile->shortest = MIN(profile->shortest, length);
+    profile->longest = MAX(profile->longest, length);
+    profile->characters += length;
+    count_distinct(profile, hash_finish(hash));
+    count_shape(profile, shape);
+}
+
+static int by_certain_count(const void *a, const void *b)
+{
+    const struct shape *left = a;
+    const struct shape *right = b;
+    if (left->count - left->doubt != right->count - right->doubt)
+        return left->count - left->doubt > right->count - right->doubt ? -1 : 1;
+    return strcmp(left->text, right->text);
+}
+
+static json_t *pack_profile(struct profile *profile)
+{
+    uint64_t filled = profile->rows - profile->empty;
+    double distinct = (double)profile->hashes;
+    if (profile->hashes == SKETCH)
+        distinct =
+            fmin((SKETCH - 1) * 0x1p64 / (double)profile->smallest[SKETCH - 1], (double)filled);
+    json_t *shapes = json_array();
+    qsort(profile->shapes, SHAPES, sizeof *profile->shapes, by_certain_count);
+    for (const struct shape *shape = profile->shapes;
+         shape < profile->shapes + SHAPES_SHOWN && shape->count; shape++)
+        json_array_append_new(shapes, json_pack("{so sI}", "shape", json_safe(shape->text), "count",
+                                                (json_int_t)(shape->count - shape->doubt)));
+    const struct entry *place = profile->place;
+    return json_pack("{so so* so sI sI sI sb s{sI sf sI} so}", "path", json_safe(place->path),
+                     "table", *place->table ? json_safe(place->table) : NULL, "column",
+                     json_safe(place->column), "rows", (json_int_t)profile->rows, "empty",
+                     (json_int_t)profile->empty, "distinct", (json_int_t)distinct, "estimated",
+                     profile->hashes == SKETCH, "length", "min",
+                     (json_int_t)(filled ? profile->shortest : 0), "mean",
+                     round(10 * (double)profile->characters / (double)MAX(filled, 1)) / 10, "max",
+                     (json_int_t)profile->longest, "shapes", shapes);
+}
+
+static int by_file(const void *a, const void *b)
+{
+    const struct profile *left = *(struct profile *const *)a;
+    const struct profile *right = *(struct profile *const *)b;
+    int order = strcmp(left->place->path, right->place->path);
+    return order ? order : left->order < right->order ? -1 : 1;
+}
+
+json_t *profiles_report(struct profiles *profiles)
+{
+    json_t *list = json_array();
+    qsort(profiles->items, profiles->count, sizeof *profiles->items, by_file);
+    for (size_t i = 0; i < profiles->count; i++)
+        json_array_append_new(list, pack_profile(profiles->items[i]));
+    return list;
+}
+
+void profiles_free(struct profiles *profiles)
+{
+    for (size_t i = 0; i < profiles->count; i++) {
+        free(profiles->items[i]->place);
+        free(profiles->items[i]);
+    }
+}

@@ -1,0 +1,51 @@
+/* What the threads have found. Counts are exact. Lists are bounded, and which entries they keep
+ * does not depend on timing: the first finding of every kind, file and column comes before the
+ * second of any. */
+#pragma once
+
+#include "scan/detect/detect.h"
+#include "scan/request.h"
+
+#include <pthread.h>
+
+/* A finding, or a path that was unread or skipped. */
+struct entry {
+    const char *path;
+    const char *text;                           /* the excerpt, or the reason */
+    const char *table, *column, *source_column; /* or NULL */
+    uint64_t line, row;
+    uint64_t rank;        /* among those alike, from 0 */
+    uint64_t occurrences; /* of those alike; set where rank is 0 */
+    uint64_t fingerprint;
+    enum kind kind;
+    bool leftover;
+};
+
+struct entries {
+    pthread_mutex_t lock;
+    struct entry **items;
+    size_t count, limit;
+    _Atomic uint64_t added;
+    _Atomic uint64_t hopeless_rank; /* from which no entry can make the list; 0 if none is */
+};
+
+struct results {
+    struct entries findings, unread, skipped;
+    _Atomic uint64_t of_kind[KIND_MOST];
+    _Atomic uint64_t files, binaries, bytes, by_comment, by_baseline;
+    _Atomic bool met_git_history;
+};
+
+void results_init(struct results *results, size_t limit);
+void results_free(struct results *results);
+
+/* One allocation, with its own copy of every string. */
+struct entry *entry_copy(const struct entry *entry);
+/* Takes the entry. */
+void entries_add(struct entries *entries, struct entry *entry);
+void entries_note(struct entries *entries, const char *path, const char *reason);
+
+/* Adds "summary", "findings", "unread" and "skipped". */
+void results_report(struct results *results, json_t *report);
+/* A JSON string that is safe to show anywhere. */
+json_t *json_safe(const char *text);

@@ -1,0 +1,36 @@
+/* Visits every regular file under some paths, from several threads. No link is followed, nothing
+ * but files and folders is opened, and memory grows with depth alone. */
+#pragma once
+
+#include "scan/read/stream.h"
+#include "scan/scanner/results.h"
+
+struct target {
+    const char *shown; /* as typed, less any "./"; "" for the current folder */
+    const char *real;  /* absolute, with links followed; NULL for standard input */
+};
+
+struct targets LIST(struct target);
+
+struct place {
+    const char *shown;
+    const char *key; /* relative to the workspace, where it lies in it */
+};
+
+struct walk {
+    const struct scan_request *request;
+    const struct targets *targets;
+    struct results *results; /* told what is unread or skipped; NULL to keep quiet */
+    void (*visit)(void *context, const struct place *place, struct file_source *file);
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct folder *open; /* a stack */
+    size_t next_target, busy;
+};
+
+/* Leaves out a path that lies within another. */
+int targets_resolve(struct arena *arena, const struct strings *paths, struct targets *targets,
+                    struct error *err);
+/* Each thread calls this, with its own context. It returns when the whole walk is done. */
+void walk_run(struct walk *walk, void *context);

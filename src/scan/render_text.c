@@ -5,7 +5,7 @@
 
 #include <sys/param.h>
 
-enum { PATHS_SHOWN = 50, SKIPS_SHOWN = 5, WIDEST = 56 };
+enum { PATHS_SHOWN = 50, SKIPS_SHOWN = 5, WIDEST = 72 };
 
 struct page {
     struct buffer *out;

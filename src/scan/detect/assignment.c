@@ -39,12 +39,15 @@ static bool is_password(const struct assignment *found, enum style style)
         return true;
     if (classes & (SPACE | HIGH))
         return false;
-    if (found->setting)
-        return ((classes & DIGIT) && (classes & LETTER)) || !is_wordy(value);
+    if (found->setting) /* one capitalised word is a label, or its translation */
+        return skip(value.start + 1, value.end, LOWER) < value.end ||
+               (!is(*value.start, UPPER) && slice_length(value) >= 8);
     if (!found->quoted)
         return is_random(value) && !is_expression(value);
     int kinds = !!(classes & LOWER) + !!(classes & UPPER) + !!(classes & DIGIT);
-    return slice_length(value) >= 8 && (kinds == 3 || (kinds == 2 && !is_made_up(value)));
+    if (kinds == 2) /* a manual's passwords are weak ones */
+        return style == STYLE_PROSE ? is_random(value) : slice_length(value) >= 8 && !is_made_up(value);
+    return kinds == 3 && slice_length(value) >= 8;
 }
 
 static bool is_secret(const struct assignment *found, enum style style)
@@ -167,6 +170,10 @@ bool detect_assignment(const struct passage *passage, struct slice hit)
         read_value(value, limit, "", &found);
     if (slice_length(found.value) < 6)
         return false;
+    /* Test logs are full of "PASS: some/test1". */
+    if (!found.quoted && !found.setting && slice_among(found.name, "pass"))
+        return false;
     found.role = role_of(found.name);
-    return judge(passage, &found);
+    return role_is_secret(found.role) && !passage_is_documentation(passage, hit.start) &&
+           judge(passage, &found);
 }

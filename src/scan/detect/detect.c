@@ -21,6 +21,18 @@ bool passage_word_starts(const struct passage *passage, const char *at)
            (passage_char(passage, at - 3) == '%' && is(before, HEX));
 }
 
+bool passage_is_documentation(const struct passage *passage, const char *at)
+{
+    const char *begin = passage_around(passage, at, 120).start;
+    const char *newline = memrchr(begin, '\n', (size_t)(at - begin));
+    if (passage->style != STYLE_CODE || !newline)
+        return false;
+    struct slice line = {skip(newline + 1, at, BLANK), at};
+    bool continues = line.start > newline + 1 && slice_length(line) > 1 && *line.start == '*' &&
+                     is(line.start[1], BLANK);
+    return continues || (slice_starts_with(line, "/**") && !slice_holds(line, "*/"));
+}
+
 static int by_place(const void *a, const void *b)
 {
     const struct span *left = a;

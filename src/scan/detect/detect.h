@@ -52,6 +52,8 @@ static inline char passage_char(const struct passage *passage, const char *at)
 struct slice passage_around(const struct passage *passage, const char *at, size_t reach);
 /* Whether a word can start at `at`: no letter or digit before it, but for an escape such as \n. */
 bool passage_word_starts(const struct passage *passage, const char *at);
+/* Whether `at` is on a line of an API comment, whose values only show what to pass. */
+bool passage_is_documentation(const struct passage *passage, const char *at);
 /* Sorts by place. Of overlapping spans, keeps the one that says most. */
 void spans_settle(struct spans *spans);
 

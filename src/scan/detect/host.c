@@ -166,7 +166,7 @@ bool detect_short_host(const struct passage *passage, struct slice hit, struct s
 {
     if (passage->style < STYLE_DATA || slice_length(host) < 2 || !is(*host.start, LETTER) ||
         memchr(host.start, '.', slice_length(host)) ||
-        one_of(passage_char(passage, host.end), "${%<*@") ||
+        one_of(passage_char(passage, host.end), "${%<*@\\") || is(passage_char(passage, host.end), HIGH) ||
         slice_among(host, "localhost host hostname server domain example test foo"))
         return false;
     const char *begin = passage_around(passage, hit.start, 16).start;

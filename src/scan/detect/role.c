@@ -22,7 +22,7 @@ static const struct {
      "sitekey hostkey gpgkey publickeytoken pagetoken nexttoken continuationtoken "
      "paginationtoken clienttoken idempotencytoken synctoken oldpwd"},
     {ROLE_NUMBER,
-     "id uuid guid version ver build timestamp time at amount price total sku isbn ean "
+     "id uuid guid version ver v build timestamp time at amount price total sku isbn ean "
      "upc barcode zip zipcode postcode ordernumber orderno invoicenumber tracking "
      "trackingnumber serial serialnumber"},
     {ROLE_KEY, "key auth"},
@@ -55,7 +55,7 @@ static const struct {
     {ROLE_IP, "ip ipv ipaddress ipaddr remoteaddr remoteaddress"},
 };
 
-enum { MOST_LETTERS = 64, SLOTS = 1024 };
+enum { MOST_LETTERS = 64, MOST_WORDS = 7, SLOTS = 1024 };
 
 static struct ending {
     uint64_t hash;
@@ -121,7 +121,7 @@ enum role role_of(struct slice name)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, index_endings);
     struct words words;
-    if (!split_words(name, &words))
+    if (!split_words(name, &words) || __builtin_popcountll(words.starts) > MOST_WORDS)
         return ROLE_NONE;
     for (size_t at = 0; at < words.length; at++) {
         if (!(words.starts >> at & 1))

@@ -49,6 +49,8 @@ bool detect_private_key(const struct passage *passage, struct slice hit)
     struct slice near = passage_around(passage, hit.start, 32);
     const char *label = skip_back(hit.start, near.start, UPPER | DIGIT | BLANK);
     label = skip(label, hit.start, BLANK);
+    if (passage_is_documentation(passage, label) && slice_holds((struct slice){passage_around(passage, label, 24).start, label}, "@example"))
+        return false;
     return slice_starts_with((struct slice){label, hit.start}, "begin") &&
            mark_key_body(passage, label, hit.end);
 }
@@ -93,7 +95,7 @@ bool detect_jwt(const struct passage *passage, struct slice hit)
     char plain[384];
     struct slice json =
         decode(header, plain, sizeof plain, sodium_base64_VARIANT_URLSAFE_NO_PADDING);
-    return slice_holds(json, "\"alg\" \"typ\" \"kid\"") &&
+    return slice_holds(json, "\"alg\" \"typ\" \"kid\"") && !passage_is_documentation(passage, hit.start) &&
            passage_mark(passage, KIND_JWT, (struct slice){hit.start, end});
 }
 
@@ -128,6 +130,8 @@ static bool is_url_password(const struct passage *passage, struct slice user, st
     if (passage->style > STYLE_PROSE)
         return true;
     /* Code and documents are full of URLs that only show the syntax. */
+    if (slice_holds(password, "_1234 _7890 ] \xe2\x80\xa6"))
+        return false;
     bool stand_in = is_example_host(host) || !memchr(host.start, '.', slice_length(host)) ||
                     slice_starts_with(host, "127.") || slice_among(user, "user username foo");
     if (!stand_in)

@@ -10,6 +10,7 @@ struct fit {
     unsigned rows;   /* that have the commonest width */
     unsigned width;  /* which is at least 2 */
     unsigned people; /* most columns of personal data that one row names */
+    unsigned header; /* the width of that row */
 };
 
 static const char *skip_field(const char *at, const char *end, char separator)
@@ -28,16 +29,19 @@ static struct fit try_separator(struct slice head, char separator)
     for (unsigned row = 0; row < SAMPLE_ROWS && at < head.end; row++) {
         unsigned width = 0;
         unsigned people = 0;
+        bool labels = row < 10;
         for (bool more = true; more; width++) {
             struct slice field = {at, skip_field(at, head.end, separator)};
-            people += row < 10 && slice_length(field) <= 32 && role_of(field) >= ROLE_ANY_NAME;
+            labels = labels && slice_length(field) <= 64 && !(slice_classes(field) & AT_SIGN);
+            people += labels && role_of(field) >= ROLE_ANY_NAME;
             more = field.end < head.end && *field.end == separator;
             at = field.end + (field.end < head.end);
         }
         width = MIN(width, WIDEST);
         if (width < 2)
             continue;
-        fit.people = MAX(fit.people, people);
+        if (people > fit.people && labels)
+            fit.people = people, fit.header = width;
         if (++rows[width] >= fit.rows)
             fit.rows = rows[width], fit.width = width;
     }
@@ -65,7 +69,7 @@ bool csv_is_likely(struct slice head)
     struct fit fit;
     choose_separator(head, &fit);
     uint64_t lines = MIN(count_lines(head), SAMPLE_ROWS);
-    return fit.people && fit.rows >= 2 && fit.rows + 4 >= lines && 2 * fit.rows >= lines;
+    return fit.people && fit.header == fit.width && fit.rows >= 2 && fit.rows + 4 >= lines && 2 * fit.rows >= lines;
 }
 
 struct csv {

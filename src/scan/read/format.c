@@ -133,7 +133,7 @@ bool is_plain_binary(struct slice head, const char *name)
         MAGIC(0, "DIRC\0"),
         MAGIC(4, "Bud1"),
         MAGIC(0, "\xde\x12\x04\x95"),
-        MAGIC(0, "TZif"),
+        MAGIC(0, "TZif"), MAGIC(0, "BM"),
         MAGIC(0, "\0\5\x16\7"),
     };
     if (!memchr(head.start, 0, MIN(slice_length(head), 1024)))

@@ -146,6 +146,17 @@ static struct entry *describe(struct visit *visit, const struct span *span, uint
     });
 }
 
+/* The addresses in an installed package's code and manuals are not those of this network. */
+static bool is_someone_elses(const struct visit *visit, enum kind kind)
+{
+    const struct scan *scan = visit->examiner->scan;
+    const char *key = visit->examiner->key;
+    if (kind_category(kind) != CATEGORY_REFERENCE || kind == KIND_OWN_DOMAIN || scan->request->all ||
+        visit->passage.style > STYLE_PROSE || !(strstr(key, "node_modules/") || strstr(key, "site-packages/")))
+        return false;
+    return scan->results->met_packages = true;
+}
+
 static void record(struct visit *visit, const struct span *span)
 {
     const struct scan *scan = visit->examiner->scan;
@@ -153,7 +164,7 @@ static void record(struct visit *visit, const struct span *span)
     /* Leftovers are mostly copies of rows, so they are news only once the rows are clean. */
     if (visit->cell->flags & CELL_LEFTOVER && notes_of_file(visit->reading)->in_rows[span->kind])
         return;
-    if (is_accepted(visit, span))
+    if (is_someone_elses(visit, span->kind) || is_accepted(visit, span))
         return;
     struct group *group = group_of(visit, span->kind);
     uint64_t rank = group->count++;

@@ -143,6 +143,7 @@ static json_t *blind_spots(const struct scan *scan)
          "Secrets with neither a known form nor a telling name, and encoded or encrypted text."},
         {!request->all, "Personal data outside data files (--all looks everywhere)."},
         {true, "Names, addresses and birth dates outside a column named for them."},
+        {scan->results->met_packages, "Private addresses and hosts in installed packages' code (--all lists them)."},
         {scan->results->binaries > 0, "What pictures show, and what programs hold packed."},
         {scan->results->met_git_history,
          "Git's history (pipe `git cat-file --batch-all-objects --batch` to `stockade scan -`)."},

@@ -33,7 +33,7 @@ struct results {
     struct entries findings, unread, skipped;
     _Atomic uint64_t of_kind[KIND_MOST];
     _Atomic uint64_t files, binaries, bytes, by_comment, by_baseline;
-    _Atomic bool met_git_history;
+    _Atomic bool met_git_history, met_packages;
 };
 
 void results_init(struct results *results, size_t limit);

@@ -1,0 +1,56 @@
+# The scanner against ripgrep, on source and on a table of people, and at ten times the size.
+# npm: scan
+# shellcheck shell=bash source=lib/measure.bash
+source /src/bench/lib/measure.bash
+
+# hyperfine takes a status of 1 for a failure, and a scan that finds something ends with it.
+printf '#!/bin/sh\n"$@" >/tmp/output\n[ $? -le 1 ]\n' >/tmp/either
+chmod +x /tmp/either
+
+peak() { # COMMAND...: its peak memory, in MB
+  /usr/bin/time -f %M -o /tmp/peak /tmp/either "$@"
+  echo $(($(tail -n 1 /tmp/peak) * 1024 / 1000000))
+}
+
+dense() { python3 -B /src/tests/lib/scan_make.py dense "$1"; }
+
+# Six copies of the packages make about 500 MB. Hard links make ten times that without the disk.
+mkdir small large
+for copy in 1 2 3 4 5 6; do cp -r /src/build/npm/scan/node_modules "small/$copy"; done
+for copy in {1..10}; do cp -rl small "large/$copy"; done
+time_commands 1 '/tmp/either stockade scan small' '/tmp/either rg -uuu -F no-such-text small'
+row 'scan: 500 MB of source / rg for one literal' ms "${medians[0]}" "${medians[1]}" '<=' 2.5
+memory=$(peak stockade scan small)
+row 'scan: its memory / 64 MB' MB "$memory" 64 '<=' 1
+start=$(date +%s%3N)
+larger=$(peak stockade scan large)
+row 'scan: 5 GB of source / 500 MB, time' ms $(($(date +%s%3N) - start)) "${medians[0]}" '<=' 12
+row 'scan: 5 GB of source / 500 MB, memory' MB "$larger" "$memory" '<=' 1.25
+rm -rf small large
+
+cat >/tmp/patterns <<'END'
+[A-Za-z0-9._+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,}
+\+?\(?[0-9]{1,4}\)?([ .-][0-9]{2,8}){2,4}
+[0-9]{4}([ -]?[0-9]{4}){3}
+[A-Z]{2}[0-9]{2}( ?[A-Z0-9]{4}){2,7}
+[0-9]{3}-[0-9]{2}-[0-9]{4}
+([0-9]{1,3}\.){3}[0-9]{1,3}
+END
+dense 100 >small.csv
+dense 1000 >large.csv
+time_commands 2 '/tmp/either stockade scan small.csv' '/tmp/either rg -c -f /tmp/patterns small.csv'
+row 'scan: 100 MB of people / rg -c, same patterns' ms "${medians[0]}" "${medians[1]}" '<=' 3
+memory=$(peak stockade scan small.csv)
+start=$(date +%s%3N)
+larger=$(peak stockade scan large.csv)
+row 'scan: 1 GB of people / 100 MB, time' ms $(($(date +%s%3N) - start)) "${medians[0]}" '<=' 12
+row 'scan: 1 GB of people / 100 MB, memory' MB "$larger" "$memory" '<=' 1.25
+
+# The same people repeat in both, so the number of distinct values is the same.
+dense 10 >tiny.csv
+start=$(date +%s%3N)
+memory=$(peak stockade scan tiny.csv --against tiny.csv)
+middle=$(date +%s%3N)
+larger=$(peak stockade scan small.csv --against small.csv)
+row 'scan --against: 100 MB / 10 MB, time' ms $(($(date +%s%3N) - middle)) $((middle - start)) '<=' 12
+row 'scan --against: 100 MB / 10 MB, memory' MB "$larger" "$memory" '<=' 1.25

@@ -143,7 +143,7 @@ static const struct flag flags[] = {
     {"baseline", "FILE", "accept the findings that FILE lists"},
     {"write-baseline", "FILE", "accept all that is found, by writing FILE"},
     {"strict", NULL, "accept nothing: ignore baselines and inline comments"},
-    {"limit", "N", "list up to N findings; all are counted"},
+    {"limit", "N", "list up to N findings"},
     {"format", "FORMAT", "text, json or sarif"},
     FLAG_OUTPUT,
     FLAG_POLICY,

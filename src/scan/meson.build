@@ -34,3 +34,4 @@ scanner = declare_dependency(
   dependencies: scanner_needs,
 )
 programs += {'stockade-scan': {'sources': files('scanner/main.c'), 'needs': scanner}}
+unit_tests += {'scan-detect': scanner, 'scan-read': scanner, 'scan-launch': [scan, scanner]}

@@ -38,6 +38,11 @@ static const char *counted(const struct page *page, uint64_t count, const char *
     return arena_printf(page->arena, "%s %s%s", number(page, count), noun, count == 1 ? "" : "s");
 }
 
+static const char *at_least(const struct page *page)
+{
+    return json_is_true(json_object_get(page->summary, "at_least")) ? "at least " : "";
+}
+
 static const char *painted(const struct page *page, const char *code, const char *text)
 {
     return page->colour ? arena_printf(page->arena, "\033[%sm%s\033[0m", code, text) : text;
@@ -103,7 +108,7 @@ static const char *remark_on(const struct page *page, const json_t *finding)
     if (*json_text(finding, "source_column"))
         buffer_printf(&remark, ", from the source's %s", field(page, finding, "source_column"));
     if (json_count(finding, "occurrences") > SCAN_TEXT_ALIKE)
-        buffer_printf(&remark, ", the first of %s",
+        buffer_printf(&remark, ", the first of %s%s", at_least(page),
                       number(page, json_count(finding, "occurrences")));
     return arena_strdup(page->arena, remark.length ? remark.data + 2 : "");
 }
@@ -229,7 +234,9 @@ static void print_verdict(const struct page *page)
                   clean      ? painted(page, "1;32", "CLEAN")
                   : findings ? painted(page, "1;31", "FOUND")
                              : painted(page, "1;33", "UNKNOWN"),
-                  findings ? counted(page, findings, "finding") : "no findings",
+                  findings ? arena_printf(page->arena, "%s%s", at_least(page),
+                                          counted(page, findings, "finding"))
+                           : "no findings",
                   counted(page, json_count(summary, "files"), "file"),
                   format_size(page->arena, json_count(summary, "bytes")));
     if (accepted)

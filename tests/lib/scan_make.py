@@ -69,16 +69,16 @@ def as_csv(rows, **dialect):
     return text.getvalue()
 
 
-def as_xlsx(rows, titles=(), dates=False):
-    import openpyxl
+def as_xlsx(rows, dates=False, **options):
+    import xlsxwriter
 
-    book = openpyxl.Workbook()
-    for row in list(titles) + rows:
-        is_record = row and row[0].isdigit()
-        book.active.append([datetime.date.fromisoformat(cell) if dates and is_record and i == 5 else cell
-                            for i, cell in enumerate(row)])
     data = io.BytesIO()
-    book.save(data)
+    with xlsxwriter.Workbook(data, options) as book:
+        sheet, day = book.add_worksheet(), book.add_format({"num_format": "dd/mm/yyyy"})
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+            if dates and number:
+                sheet.write_datetime(number, 5, datetime.date.fromisoformat(row[5]), day)
     return data.getvalue()
 
 
@@ -157,7 +157,8 @@ def formats():
         "comments.json": "// by someone@made-up.io\n" + json.dumps(records)[:-1] + ",]",
         "by-column.json": json.dumps({n: {i: row[c] for i, row in enumerate(rows)} for c, n in enumerate(HEADER)}),
         "plain.xlsx": as_xlsx(table),
-        "titles.xlsx": as_xlsx(table, titles),
+        "titles.xlsx": as_xlsx(titles + table),
+        "inline.xlsx": as_xlsx(table, constant_memory=True),
         "dates.xlsx": as_xlsx(table, dates=True),
         "dump.sql": "\n".join(database.iterdump()),
         **{f"{dialect}.sql": text for dialect, text in as_sql(rows).items()},
@@ -253,5 +254,26 @@ def dense(megabytes):
         sys.stdout.buffer.write(block)
 
 
-COMMANDS = (value, labelled, formats, masked, leftovers, hostile, dense)
+def seeds(target):
+    """First inputs for tests/fuzz/scan-TARGET.c."""
+    formats()
+    labelled(0)
+    readers = ["csv", "json", "sql", "env", "js", "yaml", "md"]
+    parts = ["workbook.xml", "_rels/workbook.xml.rels", "styles.xml", "sharedStrings.xml", "worksheets/sheet1.xml"]
+    for number, path in enumerate(sorted(Path().glob("*/*"))):
+        content, ending = path.read_bytes(), path.suffix[1:].replace("jsonl", "json")
+        path.unlink()
+        if target == "text" and ending in readers:
+            for against in (0, 224):
+                write(f"{number}-{against}", bytes([readers.index(ending) + against]) + content[:1500])
+        elif target == "containers" and ending not in readers and len(content) < 32768:
+            write(str(number), content)
+        elif target == "xlsx" and ending == "xlsx":
+            with zipfile.ZipFile(io.BytesIO(content)) as book:
+                write(str(number), b"\0".join(book.read(f"xl/{p}") if f"xl/{p}" in book.namelist() else b"<a/>"
+                                              for p in parts))
+    os.remove("labels.json")
+
+
+COMMANDS = (seeds, value, labelled, formats, masked, leftovers, hostile, dense)
 {command.__name__: command for command in COMMANDS}[sys.argv[1]](*sys.argv[2:])

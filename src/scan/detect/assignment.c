@@ -40,13 +40,14 @@ static bool is_password(const struct assignment *found, enum style style)
     if (classes & (SPACE | HIGH))
         return false;
     if (found->setting) /* one capitalised word is a label, or its translation */
-        return skip(value.start + 1, value.end, LOWER) < value.end ||
+        return skip_over(value.start + 1, value.end, LOWER) < value.end ||
                (!is(*value.start, UPPER) && slice_length(value) >= 8);
     if (!found->quoted)
         return is_random(value) && !is_expression(value);
     int kinds = !!(classes & LOWER) + !!(classes & UPPER) + !!(classes & DIGIT);
     if (kinds == 2) /* a manual's passwords are weak ones */
-        return style == STYLE_PROSE ? is_random(value) : slice_length(value) >= 8 && !is_made_up(value);
+        return style == STYLE_PROSE ? is_random(value)
+                                    : slice_length(value) >= 8 && !is_made_up(value);
     return kinds == 3 && slice_length(value) >= 8;
 }
 
@@ -94,15 +95,15 @@ static const char *skip_operator(const char *at, const char *limit)
     at += at < limit && *at == ']';
     if (at < limit && *at == '>')
         return at + 1;
-    at = skip(at, limit, BLANK);
-    const char *end = skip(at, limit, COLON | EQUALS);
+    at = skip_over(at, limit, BLANK);
+    const char *end = skip_over(at, limit, COLON | EQUALS);
     if (end == at || end - at > 2 || end == limit || (end - at == 2 && *at == at[1]))
         return NULL;
-    const char *value = skip(end + (*end == '>'), limit, BLANK);
-    const char *after_type = skip(skip(value, limit, LETTER), limit, BLANK);
+    const char *value = skip_over(end + (*end == '>'), limit, BLANK);
+    const char *after_type = skip_over(skip_over(value, limit, LETTER), limit, BLANK);
     if (*at == ':' && after_type > value && limit - after_type > 1 && after_type[-1] == ' ' &&
         *after_type == '=')
-        return skip(after_type + 1, limit, BLANK);
+        return skip_over(after_type + 1, limit, BLANK);
     return value;
 }
 
@@ -139,6 +140,8 @@ static bool in_connection_string(const struct passage *passage, struct slice nam
     if (passage_char(passage, name.end) != '=' || !slice_among(name, "password pwd"))
         return false;
     struct slice line = passage_around(passage, name.start, 200);
+    if (one_of(passage_char(passage, skip_back(name.start, line.start, BLANK) - 1), ",("))
+        return false; /* an argument of a call */
     const char *newline = memrchr(line.start, '\n', (size_t)(name.start - line.start));
     line.start = newline ? newline : line.start;
     newline = memchr(name.end, '\n', (size_t)(line.end - name.end));
@@ -146,13 +149,36 @@ static bool in_connection_string(const struct passage *passage, struct slice nam
     return slice_holds(line, "server= source= host= user= uid= database= dbname= jdbc:");
 }
 
+/* Kubernetes and ECS: `name: API_TOKEN`, and on the next line, `value: ...`. */
+static const char *skip_to_value_key(const char *at, const char *limit)
+{
+    const char *key = skip_over(at, limit, QUOTE);
+    key = skip_over(key + (key < limit && *key == ','), limit, SPACE | QUOTE);
+    struct slice word = {key, skip_over(key, limit, LETTER)};
+    return key > at && slice_among(word, "value") ? skip_operator(word.end, limit) : NULL;
+}
+
+static const char *find_value(const struct passage *passage, struct slice hit,
+                              const char *after_name, const char *limit)
+{
+    const char *value = skip_operator(after_name, limit);
+    if (value || passage->style < STYLE_CONFIG)
+        return value;
+    /* A .netrc has only a space after the word. */
+    if (passage->style == STYLE_ENV && is(passage_char(passage, after_name), BLANK) &&
+        slice_among((struct slice){hit.start, after_name}, "password") &&
+        slice_holds(passage_around(passage, hit.start, 80), "login"))
+        return skip_over(after_name, limit, BLANK);
+    return skip_to_value_key(after_name, limit);
+}
+
 /* `hit` is a word such as "token", somewhere in a name. */
 bool detect_assignment(const struct passage *passage, struct slice hit)
 {
     struct slice near = passage_around(passage, hit.start, LONGEST_NAME);
     const char *limit = passage_around(passage, hit.end, LONGEST_VALUE).end;
-    struct assignment found = {.name.end = skip(hit.end, near.end, WORD)};
-    const char *value = skip_operator(found.name.end, limit);
+    struct assignment found = {.name.end = skip_over(hit.end, near.end, WORD)};
+    const char *value = find_value(passage, hit, found.name.end, limit);
     if (!value)
         return false;
     read_value(value, limit, ",;&<)", &found);
@@ -165,7 +191,8 @@ bool detect_assignment(const struct passage *passage, struct slice hit)
         return is_password(&found, STYLE_CONFIG) && !slice_holds(found.value, "( {") &&
                passage_mark(passage, KIND_URL_PASSWORD, found.value);
     }
-    found.setting = passage->style >= STYLE_CONFIG && starts_line(passage, found.name.start);
+    found.setting = passage->style >= STYLE_CONFIG && (!skip_operator(found.name.end, limit) ||
+                                                       starts_line(passage, found.name.start));
     if (found.setting)
         read_value(value, limit, "", &found);
     if (slice_length(found.value) < 6)

@@ -31,9 +31,9 @@ static bool any_word_at(struct slice slice, const char *words, bool whole)
         const char *at = slice.start;
         while (at<slice.end && * words> ' ' && lower(*at) == *words)
             at++, words++;
-        if (*words <= ' ' && at > slice.start && (!whole || at == slice.end))
+        if ((unsigned char)*words <= ' ' && at > slice.start && (!whole || at == slice.end))
             return true;
-        while (*words > ' ')
+        while ((unsigned char)*words > ' ')
             words++;
         if (!*words++)
             return false;
@@ -52,9 +52,19 @@ bool slice_starts_with(struct slice slice, const char *words)
 
 bool slice_holds(struct slice slice, const char *words)
 {
-    for (; slice.start < slice.end; slice.start++)
-        if (any_word_at(slice, words, false))
+    /* Few places start as any word does, so the list is walked for few. */
+    uint64_t starts[2] = {0};
+    for (const char *word = words; *word; word += *word == ' ') {
+        starts[0] |= 1ULL << (word[0] & 63);
+        starts[1] |= (unsigned char)word[1] > ' ' ? 1ULL << (word[1] & 63) : UINT64_MAX;
+        word = strchrnul(word, ' ');
+    }
+    for (; slice.start < slice.end; slice.start++) {
+        char next = (char)(slice_length(slice) > 1 ? lower(slice.start[1]) : 0);
+        if (starts[0] >> (lower(*slice.start) & 63) & starts[1] >> (next & 63) & 1 &&
+            any_word_at(slice, words, false))
             return true;
+    }
     return false;
 }
 
@@ -66,7 +76,7 @@ unsigned slice_classes(struct slice slice)
     return classes;
 }
 
-uint32_t slice_take(struct slice *slice)
+uint32_t slice_take_high(struct slice *slice)
 {
     static const uint16_t windows_1252[32] = {
         0x20ac, 0x81,   0x201a, 0x192,  0x201e, 0x2026, 0x2020, 0x2021, 0x2c6,  0x2030, 0x160,
@@ -74,7 +84,7 @@ uint32_t slice_take(struct slice *slice)
         0x2013, 0x2014, 0x2dc,  0x2122, 0x161,  0x203a, 0x153,  0x9d,   0x17e,  0x178,
     };
     uint32_t code = (unsigned char)*slice->start;
-    size_t size = code < 0x80 ? 1 : utf8_decode(slice->start, slice_length(*slice), &code);
+    size_t size = utf8_decode(slice->start, slice_length(*slice), &code);
     slice->start += size ? size : 1;
     return !size && code < 0xa0 ? windows_1252[code - 0x80] : code;
 }
@@ -85,7 +95,7 @@ void slice_add_utf8(struct buffer *out, struct slice slice)
         utf8_add(out, slice_take(&slice));
 }
 
-uint32_t char_fold(uint32_t code)
+uint32_t char_fold_high(uint32_t code)
 {
     /* U+00C0 to U+017F; a space stands for what is no letter. */
     static const char latin[] = "aaaaaaaceeeeiiiidnooooo ouuuuyts"
@@ -94,8 +104,6 @@ uint32_t char_fold(uint32_t code)
                                 "gggghhhhiiiiiiiiiiiijjkkklllllll"
                                 "lllnnnnnnnnnoooooooorrrrrrssssss"
                                 "ssttttttuuuuuuuuuuuuwwyyyzzzzzzs";
-    if (code < 0x80)
-        return is((char)code, ALNUM) ? (unsigned char)lower((char)code) : 0;
     if (code < 0x180)
         return code < 0xc0 || latin[code - 0xc0] == ' ' ? 0 : (unsigned char)latin[code - 0xc0];
     if ((code >= 0x391 && code <= 0x3a9) || (code >= 0x410 && code <= 0x42f))
@@ -106,12 +114,6 @@ uint32_t char_fold(uint32_t code)
         return 0x3c3; /* the final sigma */
     bool mark = code >= 0x2b0 && code <= 0x36f;
     return mark || (code >= 0x2000 && code <= 0x303f) || code == 0xfeff ? 0 : code;
-}
-
-uint64_t hash_finish(uint64_t hash)
-{
-    hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9;
-    return hash ^ hash >> 32;
 }
 
 uint64_t slice_hash(struct slice slice)

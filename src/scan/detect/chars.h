@@ -49,7 +49,7 @@ static inline bool one_of(char c, const char *set)
 }
 
 /* The end of the run of `classes` that starts at `at`. */
-static inline const char *skip(const char *at, const char *end, unsigned classes)
+static inline const char *skip_over(const char *at, const char *end, unsigned classes)
 {
     while (at < end && is(*at, classes))
         at++;
@@ -81,7 +81,7 @@ static inline struct slice slice_of(const char *text)
 
 static inline struct slice slice_trim(struct slice slice)
 {
-    slice.start = skip(slice.start, slice.end, SPACE);
+    slice.start = skip_over(slice.start, slice.end, SPACE);
     slice.end = skip_back(slice.end, slice.start, SPACE);
     return slice;
 }
@@ -93,14 +93,30 @@ bool slice_holds(struct slice slice, const char *words);
 /* Every class that occurs in the slice. */
 unsigned slice_classes(struct slice slice);
 
+uint32_t slice_take_high(struct slice *slice);
+uint32_t char_fold_high(uint32_t code);
+
 /* Takes one character from a slice that is not empty: UTF-8 where valid, else Windows-1252. */
-uint32_t slice_take(struct slice *slice);
+static inline uint32_t slice_take(struct slice *slice)
+{
+    return *slice->start & 0x80 ? slice_take_high(slice) : (uint32_t)*slice->start++;
+}
+
 /* Appends the slice as valid UTF-8. */
 void slice_add_utf8(struct buffer *out, struct slice slice);
+
 /* A letter or digit in lower case and without its accent; 0 for any other character. */
-uint32_t char_fold(uint32_t code);
+static inline uint32_t char_fold(uint32_t code)
+{
+    return code >= 0x80 ? char_fold_high(code) : is((char)code, ALNUM) ? code | 0x20 : 0;
+}
+
 /* Spreads the bits of a hash that was built with hash_add(). */
-uint64_t hash_finish(uint64_t hash);
+static inline uint64_t hash_finish(uint64_t hash)
+{
+    hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9;
+    return hash ^ hash >> 32;
+}
 
 static inline uint64_t hash_add(uint64_t hash, uint32_t code)
 {

@@ -6,7 +6,7 @@ enum { LONGEST = 200 };
 
 static struct slice first_word(struct slice text)
 {
-    return (struct slice){text.start, skip(text.start, text.end, LETTER | HIGH)};
+    return (struct slice){text.start, skip_over(text.start, text.end, LETTER | HIGH)};
 }
 
 static bool is_stand_in(struct slice text)
@@ -57,7 +57,7 @@ static bool is_street_address(struct slice text)
         return false;
     if (!(classes & SPACE) && !slice_holds(text, "stra weg gasse laan"))
         return false;
-    struct slice street = {skip(text.start, text.end, DIGIT | BLANK), text.end};
+    struct slice street = {skip_over(text.start, text.end, DIGIT | BLANK), text.end};
     return !is_stand_in(street) && !slice_among(first_word(street), "address street") &&
            !(slice_starts_with(text, "123") && slice_among(first_word(street), "main any"));
 }

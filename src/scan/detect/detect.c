@@ -27,7 +27,7 @@ bool passage_is_documentation(const struct passage *passage, const char *at)
     const char *newline = memrchr(begin, '\n', (size_t)(at - begin));
     if (passage->style != STYLE_CODE || !newline)
         return false;
-    struct slice line = {skip(newline + 1, at, BLANK), at};
+    struct slice line = {skip_over(newline + 1, at, BLANK), at};
     bool continues = line.start > newline + 1 && slice_length(line) > 1 && *line.start == '*' &&
                      is(line.start[1], BLANK);
     return continues || (slice_starts_with(line, "/**") && !slice_holds(line, "*/"));

@@ -98,7 +98,8 @@ static bool is_template(struct slice text)
     if (*text.start == '$' && slice_length(text) > 1) {
         struct slice name = {text.start + 1, text.end};
         unsigned classes = slice_classes(name);
-        if (skip(name.start, name.end, WORD) == name.end && !(classes & LOWER && classes & UPPER))
+        if (skip_over(name.start, name.end, WORD) == name.end &&
+            !(classes & LOWER && classes & UPPER))
             return true;
     }
     return (one_of(*text.start, "<[{%(") && one_of(last, ">]}%)")) ||

@@ -74,7 +74,7 @@ enum reach read_address6(const struct passage *passage, struct slice *text)
     struct slice near = passage_around(passage, text->start, sizeof spelling);
     text->start = skip_back(text->start, near.start, HEX | COLON);
     text->start += *text->start == ':'; /* as in ip:2a00:... */
-    text->end = skip(text->start, near.end, HEX | COLON);
+    text->end = skip_over(text->start, near.end, HEX | COLON);
     size_t length = slice_length(*text);
     if (length < 8 || length >= sizeof spelling || text->start[4] != ':' ||
         is(passage_char(passage, text->start - 1), WORD) ||
@@ -106,7 +106,7 @@ static struct slice whole_host(const struct passage *passage, struct slice part)
 {
     struct slice near = passage_around(passage, part.start, 256);
     struct slice host = {skip_back(part.start, near.start, URL_SAFE | DOT),
-                         skip(part.end, near.end, URL_SAFE | DOT)};
+                         skip_over(part.end, near.end, URL_SAFE | DOT)};
     host.end = skip_back(host.end, part.end, DOT | HYPHEN);
     return host;
 }
@@ -122,7 +122,7 @@ static bool stands_as_host(const struct passage *passage, struct slice host, str
 {
     char before = passage_char(passage, host.start - 1);
     char after = passage_char(passage, host.end);
-    struct slice first = {host.start, skip(host.start, hit.start, URL_SAFE)};
+    struct slice first = {host.start, skip_over(host.start, hit.start, URL_SAFE)};
     unsigned classes = slice_classes(host);
     if (one_of(before, "/\\$") || one_of(after, "([") || (classes & UNDERSCORE) ||
         ((classes & UPPER) && (classes & LOWER)) ||
@@ -166,7 +166,8 @@ bool detect_short_host(const struct passage *passage, struct slice hit, struct s
 {
     if (passage->style < STYLE_DATA || slice_length(host) < 2 || !is(*host.start, LETTER) ||
         memchr(host.start, '.', slice_length(host)) ||
-        one_of(passage_char(passage, host.end), "${%<*@\\") || is(passage_char(passage, host.end), HIGH) ||
+        one_of(passage_char(passage, host.end), "${%<*@\\") ||
+        is(passage_char(passage, host.end), HIGH) ||
         slice_among(host, "localhost host hostname server domain example test foo"))
         return false;
     const char *begin = passage_around(passage, hit.start, 16).start;

@@ -30,7 +30,7 @@ static char take_separator(struct slice *rest, bool *bracket)
 {
     char kind = 0;
     for (int count = 0; count < 3 && rest->start < rest->end && !is(*rest->start, DIGIT); count++) {
-        uint32_t code = is(*rest->start, HIGH) ? slice_take(rest) : (uint32_t)*rest->start++;
+        uint32_t code = slice_take(rest);
         if (code == '(' || code == ')')
             *bracket = true, code = ' ';
         else if (code == 0xa0 || code == 0x2009 || code == 0x202f)
@@ -95,7 +95,7 @@ static bool has_cue(const struct passage *passage, const struct number *number, 
         if (is(at[-1], DIGIT | BREAK))
             break;
         if (!is(passage_char(passage, at - 2), LETTER) &&
-            slice_among((struct slice){at - 1, skip(at - 1, before.end, LETTER)}, words))
+            slice_among((struct slice){at - 1, skip_over(at - 1, before.end, LETTER)}, words))
             return true;
     }
     return false;
@@ -331,13 +331,14 @@ const char *detect_number(const struct passage *passage, const char *start)
     struct number number;
     read_number((struct slice){start, passage->text.end}, &number);
     if (!number.groups)
-        return skip(start + 1, passage->text.end, DIGIT);
+        return skip_over(start + 1, passage->text.end, DIGIT);
     /* Failing all, go on after the first space: only there can another number start. */
     unsigned joined = 1;
     while (joined < number.groups && (number.group[joined].separator != ' ' || number.plus))
         joined++;
     const char *resume = number.group[joined - 1].end;
-    if (number.length >= 13 && number.group[0].size == 4 && number.groups >= 3)
+    if (number.length >= 13 && number.groups >= 3 && number.group[0].size == 4 &&
+        number.group[1].size >= 4)
         resume = number.group[number.groups - 1].end; /* no phone hides in a card or an account */
 
     for (bool whole = true; number.length >= 7; drop_group(&number)) {

@@ -31,7 +31,8 @@ static const char *detect_email(const struct passage *passage, const char *at_si
     for (struct slice rest = local; rest.start < rest.end && is(*rest.start, HIGH);)
         local.start =
             char_fold(slice_take(&rest)) ? (rest.start = rest.end, local.start) : rest.start;
-    struct slice domain = {at_sign + 1, skip(at_sign + 1, near.end, ALNUM | HYPHEN | DOT | HIGH)};
+    struct slice domain = {at_sign + 1,
+                           skip_over(at_sign + 1, near.end, ALNUM | HYPHEN | DOT | HIGH)};
     domain.end = skip_back(domain.end, domain.start, DOT | HYPHEN | HIGH);
     if (!is_mailbox(local, domain))
         return at_sign + 1;
@@ -66,7 +67,7 @@ static uint64_t iban_step(uint64_t sum, char c)
     return sum >> 56 ? sum % 97 : sum;
 }
 
-/* `start` is two letters and a digit. Returns the end of the IBAN, or NULL. */
+/* `start` is two letters and a digit. Returns the end of what has the form of an IBAN, or NULL. */
 static const char *detect_iban(const struct passage *passage, const char *start)
 {
     struct slice rest = {start, passage->text.end};
@@ -87,9 +88,10 @@ static const char *detect_iban(const struct passage *passage, const char *start)
     }
     for (int i = 0; i < 4; i++)
         sum = iban_step(sum, start[i]);
-    if (sum % 97 != 1 || is(passage_char(passage, rest.start), ALNUM))
+    if (is(passage_char(passage, rest.start), ALNUM))
         return NULL;
-    passage_mark(passage, KIND_IBAN, (struct slice){start, rest.start});
+    if (sum % 97 == 1)
+        passage_mark(passage, KIND_IBAN, (struct slice){start, rest.start});
     return rest.start;
 }
 
@@ -97,7 +99,7 @@ static const char *detect_address(const struct passage *passage, const char *at)
 {
     struct slice text = {at, NULL};
     enum reach reach = REACH_NOWHERE;
-    const char *run = skip(at, passage->text.end, DIGIT);
+    const char *run = skip_over(at, passage->text.end, DIGIT);
     if (run - at <= 3 && passage_char(passage, run) == '.')
         reach = read_address4(passage, &text);
     else if (*at == '2' && passage_char(passage, at + 4) == ':' &&
@@ -117,13 +119,13 @@ static const char *detect_at_digit(const struct passage *passage, const char *at
     if (is(before, WORD) && !passage_word_starts(passage, at)) {
         if (is(before, LETTER) && is(second, LETTER) && passage_word_starts(passage, at - 2))
             end = detect_iban(passage, at - 2);
-        return end ? end : skip(at, passage->text.end, ALNUM);
+        return end ? end : skip_over(at, passage->text.end, ALNUM);
     }
     if ((end = detect_address(passage, at)))
         return end;
     /* The tail of a decimal fraction or of a code such as a UUID. */
     if ((before == '.' && is(second, DIGIT)) || (before == '-' && is(second, HEX)))
-        return skip(at, passage->text.end, DIGIT);
+        return skip_over(at, passage->text.end, DIGIT);
     if (before == '+' && !is(second, ALNUM))
         at--;
     return detect_number(passage, at - (passage_char(passage, at - 1) == '('));
@@ -139,7 +141,7 @@ void detect_personal(const struct passage *passage)
             at = detect_email(passage, at);
         else {
             const char *next = detect_at_digit(passage, at);
-            at = next > at ? next : skip(at, end, DIGIT);
+            at = next > at ? next : skip_over(at, end, DIGIT);
         }
     }
 }

@@ -34,7 +34,7 @@ static bool mark_key_body(const struct passage *passage, const char *start, cons
 {
     struct slice near = passage_around(passage, after, 400);
     for (const char *at = after; at < near.end; at++) {
-        struct slice body = {at, skip(at, passage_around(passage, at, 128).end, BASE64)};
+        struct slice body = {at, skip_over(at, passage_around(passage, at, 128).end, BASE64)};
         if (slice_length(body) >= 40 && !is_wordy(body) && !slice_holds(body, "xxxxxxxx"))
             return passage_mark(passage, KIND_PRIVATE_KEY, whole_key(passage, start, body.end));
         if (slice_starts_with((struct slice){at, near.end}, "-----end"))
@@ -48,8 +48,9 @@ bool detect_private_key(const struct passage *passage, struct slice hit)
 {
     struct slice near = passage_around(passage, hit.start, 32);
     const char *label = skip_back(hit.start, near.start, UPPER | DIGIT | BLANK);
-    label = skip(label, hit.start, BLANK);
-    if (passage_is_documentation(passage, label) && slice_holds((struct slice){passage_around(passage, label, 24).start, label}, "@example"))
+    label = skip_over(label, hit.start, BLANK);
+    if (passage_is_documentation(passage, label) &&
+        slice_holds((struct slice){passage_around(passage, label, 24).start, label}, "@example"))
         return false;
     return slice_starts_with((struct slice){label, hit.start}, "begin") &&
            mark_key_body(passage, label, hit.end);
@@ -65,7 +66,7 @@ bool detect_encoded_key(const struct passage *passage, struct slice hit)
 {
     char plain[48];
     struct slice text = {hit.start,
-                         skip(hit.end, passage_around(passage, hit.end, 256).end, BASE64)};
+                         skip_over(hit.end, passage_around(passage, hit.end, 256).end, BASE64)};
     return slice_length(text) > 100 &&
            slice_holds(decode(text, plain, sizeof plain, sodium_base64_VARIANT_ORIGINAL_NO_PADDING),
                        "private") &&
@@ -77,15 +78,17 @@ bool detect_jwt(const struct passage *passage, struct slice hit)
     if (!passage_word_starts(passage, hit.start))
         return false;
     const char *limit = passage_around(passage, hit.start, DETECT_REACH).end;
-    struct slice header = {hit.start, skip(hit.end, limit, URL_SAFE)};
+    struct slice header = {hit.start, skip_over(hit.end, limit, URL_SAFE)};
     if (slice_length(header) < 12 || passage_char(passage, header.end) != '.' ||
         header.end == limit)
         return false;
-    const char *end = skip(header.end + 1, limit, URL_SAFE);
+    const char *end = skip_over(header.end + 1, limit, URL_SAFE);
     if (end < limit) { /* else the claims go on out of reach, and the header must decide */
-        struct slice signature = {end + 1, skip(end + 1, limit, URL_SAFE)};
+        struct slice signature = {end + 1, skip_over(end + 1, limit, URL_SAFE)};
         /* This signature is that of the example in every tutorial. */
-        if (*end != '.' || (slice_length(signature) < 20 && signature.end < limit) ||
+        if (*end != '.' ||
+            (slice_length(signature) < 20 &&
+             (signature.end < limit || limit == passage->text.end)) ||
             slice_starts_with(signature, "sflkxwrjsmekkf2qt4fw xxxxxx"))
             return false;
         end = signature.end;
@@ -95,14 +98,15 @@ bool detect_jwt(const struct passage *passage, struct slice hit)
     char plain[384];
     struct slice json =
         decode(header, plain, sizeof plain, sodium_base64_VARIANT_URLSAFE_NO_PADDING);
-    return slice_holds(json, "\"alg\" \"typ\" \"kid\"") && !passage_is_documentation(passage, hit.start) &&
+    return slice_holds(json, "\"alg\" \"typ\" \"kid\"") &&
+           !passage_is_documentation(passage, hit.start) &&
            passage_mark(passage, KIND_JWT, (struct slice){hit.start, end});
 }
 
 bool detect_authorization(const struct passage *passage, struct slice hit)
 {
     const char *limit = passage_around(passage, hit.end, 1024).end;
-    struct slice value = {hit.end, skip(hit.end, limit, URL_SAFE | BASE64 | DOT)};
+    struct slice value = {hit.end, skip_over(hit.end, limit, URL_SAFE | BASE64 | DOT)};
     if (slice_length(value) < 12 || !passage_word_starts(passage, hit.start))
         return false;
     if (hit.start[1] == 'e') /* Bearer */
@@ -150,11 +154,12 @@ bool detect_url(const struct passage *passage, struct slice hit)
             at_sign = at;
         else if (*at == ':' && !colon && !at_sign)
             colon = at;
-        else if (one_of(*at, "\\<>") || (one_of(*at, "?#,;)") && (!colon || at_sign)))
+        else if (one_of(*at, "\\<>") ||
+                 (one_of(*at, "?#,;)") && (!colon || skip_over(colon + 1, at, DIGIT) == at)))
             break;
     }
     const char *start = at_sign ? at_sign + 1 : hit.end;
-    struct slice host = {start, skip(start, limit, URL_SAFE | DOT)};
+    struct slice host = {start, skip_over(start, limit, URL_SAFE | DOT)};
     detect_short_host(passage, hit, host);
     if (!at_sign || !colon)
         return false;

@@ -193,7 +193,6 @@ void read_compressed(struct reading *reading, struct stream *stream)
 {
     scoped_unpacker unpacker = unpacker_new(reading);
     archive_read_support_format_raw(unpacker.archive);
-    archive_read_support_format_empty(unpacker.archive);
     /* One filter, so that every layer counts against the budget. Any answer but OK means that
      * libarchive would run a program for it. */
     if (archive_read_append_filter(unpacker.archive, compression_of(stream_need(stream, 16))) !=

@@ -69,7 +69,8 @@ bool csv_is_likely(struct slice head)
     struct fit fit;
     choose_separator(head, &fit);
     uint64_t lines = MIN(count_lines(head), SAMPLE_ROWS);
-    return fit.people && fit.header == fit.width && fit.rows >= 2 && fit.rows + 4 >= lines && 2 * fit.rows >= lines;
+    return fit.people && fit.header == fit.width && fit.rows >= 2 && fit.rows + 4 >= lines &&
+           2 * fit.rows >= lines;
 }
 
 struct csv {

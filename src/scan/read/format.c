@@ -94,13 +94,13 @@ const char *sealed_format(struct slice head, const char *name)
 /* A tenth of random bytes are control characters. NULs do not count: text has them as padding. */
 bool is_binary(struct slice head)
 {
-    size_t length = MIN(slice_length(head), 1024);
-    size_t controls = 0;
-    for (size_t i = 0; i < length; i++) {
-        unsigned char c = (unsigned char)head.start[i];
-        controls += (c >= 1 && c <= 8) | (c >= 14 && c < 27);
-    }
-    return controls > 1 && controls * 50 > length;
+    unsigned char sample[1024] = {0}; /* a fixed size lets the loop be vectorised */
+    size_t length = MIN(slice_length(head), sizeof sample);
+    uint16_t controls = 0;
+    memcpy(sample, head.start, length);
+    for (size_t i = 0; i < sizeof sample; i++)
+        controls += ((unsigned char)(sample[i] - 1) < 8) | ((unsigned char)(sample[i] - 14) < 13);
+    return controls > 1 && controls * 50U > length;
 }
 
 bool is_plain_binary(struct slice head, const char *name)
@@ -133,7 +133,8 @@ bool is_plain_binary(struct slice head, const char *name)
         MAGIC(0, "DIRC\0"),
         MAGIC(4, "Bud1"),
         MAGIC(0, "\xde\x12\x04\x95"),
-        MAGIC(0, "TZif"), MAGIC(0, "BM"),
+        MAGIC(0, "TZif"),
+        MAGIC(0, "BM"),
         MAGIC(0, "\0\5\x16\7"),
     };
     if (!memchr(head.start, 0, MIN(slice_length(head), 1024)))
@@ -148,8 +149,8 @@ bool is_plain_binary(struct slice head, const char *name)
 static struct text_format guess_from_content(struct slice head)
 {
     head.end = head.start + MIN(slice_length(head), 16384);
-    const char *first = skip(head.start, head.end, SPACE);
-    const char *second = first < head.end ? skip(first + 1, head.end, SPACE) : first;
+    const char *first = skip_over(head.start, head.end, SPACE);
+    const char *second = first < head.end ? skip_over(first + 1, head.end, SPACE) : first;
     if (second < head.end &&
         ((*first == '{' && *second == '"') || (*first == '[' && *second == '{')))
         return (struct text_format){read_json, STYLE_DATA};
@@ -186,7 +187,7 @@ struct text_format text_format_of(const char *name, struct slice head)
     struct slice base = slice_of(path_name(name));
     struct slice extension = extension_of(base);
     while (slice_length(extension) && extension.start > base.start + 1 &&
-           (skip(extension.start, extension.end, DIGIT) == extension.end ||
+           (skip_over(extension.start, extension.end, DIGIT) == extension.end ||
             slice_among(extension, "bak old orig backup tmp"))) {
         base.end = extension.start - 1;
         extension = extension_of(base);

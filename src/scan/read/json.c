@@ -14,6 +14,7 @@ struct json {
     struct level {
         struct table *table;
         struct column *column, *outer;
+        struct column *pending; /* for the "value" of {"name": "API_TOKEN", "value": "..."} */
         bool object;
     } levels[MOST_DEPTH + 1];
 };
@@ -97,12 +98,24 @@ static void take_key(struct json *json, struct slice key)
 {
     struct level *level = top(json);
     /* Numbers as keys are rows: {"name": {"0": "...", "1": "..."}}. */
-    bool index = level->outer && skip(key.start, key.end, DIGIT) == key.end;
+    bool index = level->outer && skip_over(key.start, key.end, DIGIT) == key.end;
     size_t known = json->reading->name_count;
     level->column = index ? level->outer : reading_column(json->reading, level->table, key);
+    if (level->pending && slice_among(key, "value"))
+        level->column = level->pending;
+    level->pending = NULL;
     json->wants_key = false;
     if (!index && level->column->named && known == json->reading->name_count)
         cell_drop(json->reading); /* it was searched when it first came */
+}
+
+static void note_pair(struct json *json, struct slice text)
+{
+    struct level *level = top(json);
+    enum role role = level->column ? level->column->role : ROLE_NONE;
+    if ((role == ROLE_ANY_NAME || role == ROLE_KEY) && slice_length(text) <= 64 &&
+        skip_over(text.start, text.end, URL_SAFE) == text.end && role_is_secret(role_of(text)))
+        level->pending = reading_column(json->reading, level->table, text);
 }
 
 static void read_value(struct json *json, int first)
@@ -116,7 +129,9 @@ static void read_value(struct json *json, int first)
     struct slice text = cell_end(json->reading);
     if (json->wants_key) {
         take_key(json, text);
-    } else if (!quoted && !is(*text.start, DIGIT | HYPHEN)) {
+    } else if (quoted) {
+        note_pair(json, text);
+    } else if (!is(*text.start, DIGIT | HYPHEN)) {
         if (!slice_among(text, "true false null none nan infinity undefined"))
             complain(json);
         if (slice_among(text, "null")) {
@@ -147,6 +162,7 @@ static void enter(struct json *json, bool object)
     if (object && level.column)
         level.table = reading_table(json->reading, slice_of(level.column->name));
     level.outer = level.column;
+    level.pending = NULL;
     json->wants_key = level.object = object;
     if (++json->depth > MOST_DEPTH)
         reading_unread(json->reading, "nested more than %d deep, so keys were lost", MOST_DEPTH);

@@ -40,7 +40,7 @@ static void deliver_wide_text(struct reading *reading, const char *base, struct 
     cell.end = (uint32_t)(end - copy);
     cell.lead = (uint16_t)(lead - copy);
     cell.trail = (uint16_t)(end > trail ? end - trail : 0);
-    if (skip(copy, end, BREAK) < end)
+    if (skip_over(copy, end, BREAK) < end)
         reading->sink->take(reading->sink, reading, &(struct batch){{copy, end}, &cell, 1});
 }
 

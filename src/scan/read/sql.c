@@ -2,6 +2,8 @@
  * under the names that the statement or an earlier CREATE TABLE gives. All else is loose text. */
 #include "scan/read/read.h"
 
+#include <sys/param.h>
+
 enum { LONGEST_WORD = 128, MOST_LAYOUTS = 2048, MOST_DECLARED = 256 * 1024 };
 
 struct layout {
@@ -63,10 +65,10 @@ static void skip_space(struct sql *sql)
             !slice_starts_with(stream_need(sql->stream, 2), sql->backslashes ? "-- /* #" : "-- /*"))
             return;
         /* A row that was commented out is still a row. */
-        bool remark =
-            !slice_holds((struct slice){sql->stream->at, skip(sql->stream->at + 1, sql->stream->end,
-                                                              LETTER | BLANK | HYPHEN)},
-                         "insert");
+        bool remark = !slice_holds(
+            (struct slice){sql->stream->at, skip_over(sql->stream->at + 1, sql->stream->end,
+                                                      LETTER | BLANK | HYPHEN)},
+            "insert");
         bool block = c == '/';
         close_loose(sql);
         cell_begin(sql->reading, NULL, sql->line, 0, CELL_LINES | (remark ? CELL_REMARK : 0));
@@ -99,6 +101,26 @@ static void read_string(struct sql *sql, int quote, bool backslashes)
                    (uintmax_t)opened);
 }
 
+/* After a "$". The body of a PostgreSQL function may be in another language, with quotes that are
+ * not SQL's. One that inserts rows is read as SQL. */
+static bool keep_dollar_quoted(struct sql *sql)
+{
+    struct slice rest = stream_need(sql->stream, 32 * 1024);
+    const char *end = skip_over(rest.start, rest.end, LETTER | UNDERSCORE);
+    size_t length = (size_t)(end + 1 - rest.start);
+    if (end == rest.end || *end != '$' || length > 32)
+        return false;
+    char tag[33] = "$";
+    memcpy(tag + 1, rest.start, length);
+    const char *close =
+        memmem(end + 1, MIN((size_t)(rest.end - end - 1), 16 * 1024), tag, length + 1);
+    if (!close || slice_holds((struct slice){end, close}, "insert"))
+        return false;
+    while (sql->stream->at <= close + length)
+        keep(sql);
+    return true;
+}
+
 /* Reads one token as loose text. A name, quoted or not, is left in `word`. */
 static int next_token(struct sql *sql)
 {
@@ -111,6 +133,8 @@ static int next_token(struct sql *sql)
         cell_add_char(sql->reading, c);
         return TOKEN_STRING;
     }
+    if (c == '$' && !sql->backslashes && keep_dollar_quoted(sql))
+        return TOKEN_STRING;
     if (c == '"' || c == '`' || c == '[') {
         int close = c == '[' ? ']' : c;
         while ((c = keep(sql)) != EOF && c != close && c != '\n')

@@ -235,7 +235,7 @@ static void sheet_text(void *context, struct slice text)
         if (book->formulas.length > 1 << 20)
             reading_unread(book->reading,
                            "a row has more than 1 MiB of formulas; export it as CSV");
-        else if ((book->in_formula |= skip(text.start, text.end, SPACE) < text.end))
+        else if ((book->in_formula |= skip_over(text.start, text.end, SPACE) < text.end))
             buffer_add(&book->formulas, text.start, slice_length(text));
     } else if (book->cell == CELL_TEXT) {
         cell_add(book->reading, text.start, slice_length(text));

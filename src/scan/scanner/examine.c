@@ -14,9 +14,10 @@ struct group {
 struct column_notes {
     struct group *groups;
     struct profile *profile;
-    int source;    /* its number in the masking, plus 1 */
-    bool declared; /* sensitive, by the user's word */
-    bool compared; /* with a source, so that a lifelike value is no finding in itself */
+    int source;              /* its number in the masking, plus 1 */
+    bool declared;           /* sensitive, by the user's word */
+    uint64_t personal_cells; /* that are a finding from end to end */
+    bool compared;           /* with a source, so that a lifelike value is no finding in itself */
 };
 
 struct file_notes {
@@ -146,13 +147,18 @@ static struct entry *describe(struct visit *visit, const struct span *span, uint
     });
 }
 
-/* The addresses in an installed package's code and manuals are not those of this network. */
-static bool is_someone_elses(const struct visit *visit, enum kind kind)
+/* The policy names hosts on purpose. An installed package's code and manuals name other people's.
+ */
+static bool is_expected_reference(const struct visit *visit, enum kind kind)
 {
     const struct scan *scan = visit->examiner->scan;
     const char *key = visit->examiner->key;
-    if (kind_category(kind) != CATEGORY_REFERENCE || kind == KIND_OWN_DOMAIN || scan->request->all ||
-        visit->passage.style > STYLE_PROSE || !(strstr(key, "node_modules/") || strstr(key, "site-packages/")))
+    if (kind_category(kind) != CATEGORY_REFERENCE || scan->request->all)
+        return false;
+    if (text_equal(key, "stockade.yaml"))
+        return true;
+    if (kind == KIND_OWN_DOMAIN || visit->passage.style > STYLE_PROSE ||
+        !(strstr(key, "node_modules/") || strstr(key, "site-packages/")))
         return false;
     return scan->results->met_packages = true;
 }
@@ -164,10 +170,14 @@ static void record(struct visit *visit, const struct span *span)
     /* Leftovers are mostly copies of rows, so they are news only once the rows are clean. */
     if (visit->cell->flags & CELL_LEFTOVER && notes_of_file(visit->reading)->in_rows[span->kind])
         return;
-    if (is_someone_elses(visit, span->kind) || is_accepted(visit, span))
+    if (is_expected_reference(visit, span->kind) || is_accepted(visit, span))
         return;
     struct group *group = group_of(visit, span->kind);
     uint64_t rank = group->count++;
+    if (visit->notes && kind_category(span->kind) == CATEGORY_PERSONAL &&
+        slice_length(span->text) == slice_length(visit->passage.text) &&
+        ++visit->notes->personal_cells == scan->enough)
+        scan->results->stopped_counting = true;
     if (!rank)
         group->first = describe(visit, span, rank);
     else if (rank < scan->request->limit_alike &&
@@ -220,15 +230,24 @@ static enum role role_of_cell(const struct cell *cell)
     return cell->column->table->about_people ? ROLE_NAME : ROLE_NONE;
 }
 
+/* A column with more personal values than a report can list must be masked whole, so there is no
+ * more to learn by validating the rest. It is still searched for all else. */
+static bool is_condemned(const struct scan *scan, const struct column_notes *notes)
+{
+    return notes && notes->personal_cells >= scan->enough;
+}
+
 static void detect_in_cell(struct visit *visit)
 {
     const struct scan *scan = visit->examiner->scan;
     const struct passage *passage = &visit->passage;
     uint32_t flags = visit->cell->flags;
     bool data = passage->style == STYLE_DATA || passage->style == STYLE_ENV;
-    if ((data && !(flags & CELL_REMARK)) || scan->request->all || scan->learning)
+    bool condemned = is_condemned(scan, visit->notes);
+    if (!condemned && ((data && !(flags & CELL_REMARK)) || scan->request->all || scan->learning))
         detect_personal(passage);
-    if (passage->role > ROLE_NUMBER && !(flags & CELL_PIECE) && !passage->found->count) {
+    if (!condemned && passage->role > ROLE_NUMBER && !(flags & CELL_PIECE) &&
+        !passage->found->count) {
         if (role_is_secret(passage->role))
             detect_secret_cell(passage);
         else if (!visit->notes->compared)
@@ -311,6 +330,9 @@ static void take(struct sink *sink, struct reading *reading, const struct batch 
     size_t hit = 0;
     for (const struct cell *cell = batch->cells; cell < batch->cells + batch->count; cell++) {
         struct column *column = cell->column;
+        bool has_hit = hit < search->count && search->hits[hit].end <= cell->end;
+        if (column && !has_hit && !scan->profiles && is_condemned(scan, column->notes))
+            continue;
         enter_cell(&visit, batch, cell);
         visit.notes = !column         ? NULL
                       : column->notes ? column->notes

@@ -13,6 +13,7 @@ struct scan {
     const struct triggers *triggers;
     const uint64_t *accepted; /* the request's fingerprints, sorted */
     struct masking *masking;  /* or NULL */
+    uint64_t enough;          /* personal values in one column, after which no more are counted */
     bool learning;
     bool *column_met;          /* for each of the request's columns */
     struct profiles *profiles; /* or NULL */

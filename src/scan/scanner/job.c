@@ -4,6 +4,8 @@
 #include "scan/read/read.h"
 #include "scan/scanner/examine.h"
 
+#include <sys/param.h>
+
 enum { PATIENCE_MS = 400, TICK_MS = 100, STACK_SIZE = 2 << 20 };
 
 struct worker {
@@ -143,7 +145,8 @@ static json_t *blind_spots(const struct scan *scan)
          "Secrets with neither a known form nor a telling name, and encoded or encrypted text."},
         {!request->all, "Personal data outside data files (--all looks everywhere)."},
         {true, "Names, addresses and birth dates outside a column named for them."},
-        {scan->results->met_packages, "Private addresses and hosts in installed packages' code (--all lists them)."},
+        {scan->results->met_packages,
+         "Private addresses and hosts in installed packages' code (--all lists them)."},
         {scan->results->binaries > 0, "What pictures show, and what programs hold packed."},
         {scan->results->met_git_history,
          "Git's history (pipe `git cat-file --batch-all-objects --batch` to `stockade scan -`)."},
@@ -197,8 +200,12 @@ json_t *job_run(struct arena *arena, const struct job *job, struct error *err)
     SCOPED(profiles_free) struct profiles of_sources = {.lock = PTHREAD_MUTEX_INITIALIZER};
     SCOPED(profiles_free) struct profiles of_paths = {.lock = PTHREAD_MUTEX_INITIALIZER};
     results_init(&results, request->limit);
-    struct scan scan = {request, triggers, sorted_fingerprints(arena, &request->accepted),
-                        .profiles = &of_sources, .results = &results};
+    struct scan scan = {request,
+                        triggers,
+                        sorted_fingerprints(arena, &request->accepted),
+                        .enough = MAX(request->limit, SCAN_LISTED) + 1,
+                        .profiles = &of_sources,
+                        .results = &results};
     struct meter meter = {job, &results, .next_tick = clock_ms() + PATIENCE_MS};
     int status = 0;
     if (job->sources.count) {

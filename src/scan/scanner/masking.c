@@ -151,10 +151,8 @@ static void add_spelling(struct masking *masking, const struct folded *folded, b
     place(masking, (struct slot){hash_of(folded, folded->length),
                                  (masking->value_count - 1) & 0x3fffffff, is_short(folded), alias});
     masking->lengths |= 1ULL << (folded->length - 1);
-    if (folded->length >= PREFIX) {
-        uint64_t bit = hash_of(folded, PREFIX) >> 8 & (FILTER_BITS - 1);
-        masking->filter[bit / 8] |= (uint8_t)(1 << bit % 8);
-    }
+    uint64_t bit = hash_of(folded, MIN(folded->length, PREFIX)) >> 8 & (FILTER_BITS - 1);
+    masking->filter[bit / 8] |= (uint8_t)(1 << bit % 8);
 }
 
 static void add_alias(struct masking *masking, struct slice a, struct slice b, struct slice c)
@@ -198,8 +196,8 @@ static void add_date_aliases(struct masking *masking, struct slice text)
     struct slice parts[3];
     const char *at = text.start;
     for (size_t i = 0; i < 3; i++) {
-        parts[i] = (struct slice){at, skip(at, text.end, DIGIT)};
-        at = skip(parts[i].end, text.end, HYPHEN | DOT | SLASH);
+        parts[i] = (struct slice){at, skip_over(at, text.end, DIGIT)};
+        at = skip_over(parts[i].end, text.end, HYPHEN | DOT | SLASH);
         if (!slice_length(parts[i]))
             return;
         if (slice_length(parts[i]) == 1) {
@@ -270,7 +268,7 @@ static void look_up(struct masking *masking, const struct passage *passage, uint
 
 /* Words also end where digits meet letters or a capital follows a small letter, and after every
  * character of the scripts that have no spaces. */
-static bool splits(uint32_t before, uint32_t after)
+static inline bool splits(uint32_t before, uint32_t after)
 {
     if (before < 0x80 && after < 0x80)
         return is((char)before, DIGIT) != is((char)after, DIGIT) ||
@@ -283,12 +281,19 @@ static bool is_accent(uint32_t code)
     return code >= 0x300 && code <= 0x36f;
 }
 
+static bool may_start_a_value(const struct masking *masking, uint64_t hash)
+{
+    uint64_t bit = hash_finish(hash) >> 8 & (FILTER_BITS - 1);
+    return masking->filter[bit / 8] >> bit % 8 & 1;
+}
+
 /* Looks up every run of words that starts at `start`. */
 static void search_from(struct masking *masking, const struct passage *passage, const char *start,
                         bool inside)
 {
     struct slice rest = {start, passage_around(passage, start, 8 * LONGEST).end};
     uint64_t hash = 0;
+    uint64_t lengths = masking->lengths & (inside ? 7 << (PREFIX - 1) : UINT64_MAX);
     uint32_t last = 0; /* the character before, if it is part of a word */
     for (size_t length = 0;;) {
         const char *end = rest.start;
@@ -297,15 +302,14 @@ static void search_from(struct masking *masking, const struct passage *passage, 
         if (is_accent(original))
             continue;
         if (last && (!code || length == LONGEST || splits(last, original)) &&
-            masking->lengths >> (length - 1) & 1)
+            lengths >> (length - 1) & 1 && (length >= PREFIX || may_start_a_value(masking, hash)))
             look_up(masking, passage, hash_finish(hash) | 1, (struct slice){start, end}, inside);
-        if (end == rest.end || length == LONGEST || !(masking->lengths >> length))
+        if (end == rest.end || length == LONGEST || !(lengths >> length))
             return;
         last = code ? original : 0;
         for (int times = code ? 1 + (original == 0xdf) : 0; times && length < LONGEST; times--) {
             hash = hash_add(hash, code);
-            uint64_t bit = hash_finish(hash) >> 8 & (FILTER_BITS - 1);
-            if (++length == PREFIX && !(masking->filter[bit / 8] >> bit % 8 & 1))
+            if (++length == PREFIX && !may_start_a_value(masking, hash))
                 return;
         }
     }
@@ -323,7 +327,7 @@ void masking_search(struct masking *masking, const struct passage *passage, stru
         bool digit = is(*at, DIGIT);
         bool in_word = char_fold(original);
         bool starts = in_word && (!last || splits(last, original) ||
-                                  (last < 0x80 && passage_word_starts(passage, at)));
+                                  (at - passage->text.start >= 2 && at[-2] == '\\'));
         if (at >= owned.start && (starts || (digit && digits <= 6)))
             search_from(masking, passage, at, !starts);
         last = in_word ? original : 0;

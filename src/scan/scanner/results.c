@@ -168,10 +168,11 @@ static json_t *pack_summary(struct results *results)
                                 json_pack("{ss ss sI}", "title", kind_title(kind), "category",
                                           category_names[kind_category(kind)], "count", count));
     }
-    return json_pack("{sI sI sI sI sI sI sI sI sI sI so}", "files", (json_int_t)results->files,
-                     "bytes", (json_int_t)results->bytes, "findings", total, "secret",
-                     of_category[CATEGORY_SECRET], "personal", of_category[CATEGORY_PERSONAL],
-                     "reference", of_category[CATEGORY_REFERENCE], "accepted_by_comment",
+    return json_pack("{sI sI sI sb sI sI sI sI sI sI sI so}", "files", (json_int_t)results->files,
+                     "bytes", (json_int_t)results->bytes, "findings", total, "at_least",
+                     (int)results->stopped_counting, "secret", of_category[CATEGORY_SECRET],
+                     "personal", of_category[CATEGORY_PERSONAL], "reference",
+                     of_category[CATEGORY_REFERENCE], "accepted_by_comment",
                      (json_int_t)results->by_comment, "accepted_by_baseline",
                      (json_int_t)results->by_baseline, "unread", (json_int_t)results->unread.added,
                      "skipped", (json_int_t)results->skipped.added, "kinds", kinds);

@@ -1,4 +1,4 @@
-/* What the threads have found. Counts are exact. Lists are bounded, and which entries they keep
+/* What the threads have found. All are counted. Lists are bounded, and which entries they keep
  * does not depend on timing: the first finding of every kind, file and column comes before the
  * second of any. */
 #pragma once
@@ -33,7 +33,7 @@ struct results {
     struct entries findings, unread, skipped;
     _Atomic uint64_t of_kind[KIND_MOST];
     _Atomic uint64_t files, binaries, bytes, by_comment, by_baseline;
-    _Atomic bool met_git_history, met_packages;
+    _Atomic bool met_git_history, met_packages, stopped_counting;
 };
 
 void results_init(struct results *results, size_t limit);

@@ -125,6 +125,9 @@ static void each_member(struct reading *reading, struct unpacker *unpacker, memb
 {
     struct archive_entry *entry;
     int status = archive_read_open1(unpacker->archive);
+    /* What fails to give a first byte opens as if it were empty, but leaves its error behind. */
+    if (unpacker->stream && archive_error_string(unpacker->archive))
+        status = ARCHIVE_FATAL;
     while (status >= ARCHIVE_WARN && budget_expand(reading->budget, COST_OF_A_MEMBER)) {
         status = archive_read_next_header(unpacker->archive, &entry);
         if (status == ARCHIVE_EOF)
@@ -193,6 +196,7 @@ void read_compressed(struct reading *reading, struct stream *stream)
 {
     scoped_unpacker unpacker = unpacker_new(reading);
     archive_read_support_format_raw(unpacker.archive);
+    archive_read_support_format_empty(unpacker.archive);
     /* One filter, so that every layer counts against the budget. Any answer but OK means that
      * libarchive would run a program for it. */
     if (archive_read_append_filter(unpacker.archive, compression_of(stream_need(stream, 16))) !=

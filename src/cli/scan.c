@@ -106,8 +106,8 @@ static int accept_all(const struct invocation *call, const json_t *report)
     if (baseline_save(path, report, call->err) < 0)
         return -1;
     notice("%s now accepts the %ju found; use it with --baseline, or the policy's scan.baseline",
-           path, (uintmax_t)json_count(summary, "findings"));
-    return json_count(summary, "unread") ? EXIT_UNKNOWN : EXIT_PASS;
+           path, (uintmax_t)scan_count(summary, "findings"));
+    return scan_count(summary, "unread") ? EXIT_UNKNOWN : EXIT_PASS;
 }
 
 static int run(struct invocation *call)

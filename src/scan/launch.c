@@ -126,10 +126,10 @@ int scan_launch(struct arena *arena, const struct scan_request *request, scan_pr
         ;
     scoped_json answer = status ? NULL : json_loadb(buffer_text(&text), text.length, 0, NULL);
     if (json_object_get(answer, "error"))
-        return fail(err, "%s", json_text(answer, "error"));
+        return fail(err, "%s", scan_text(answer, "error"));
     *report =
         json_object_get(answer, "result") ? json_incref(answer) : report_of_death(arena, status);
-    const char *result = json_text(*report, "result");
+    const char *result = scan_text(*report, "result");
     return text_equal(result, "pass")   ? SCAN_CLEAN
            : text_equal(result, "fail") ? SCAN_FOUND
                                         : SCAN_UNREAD;

@@ -13,8 +13,8 @@ void scan_render_json(struct buffer *out, const json_t *report);
 void scan_render_sarif(struct buffer *out, const json_t *report);
 
 /* "" or 0 where there is no such field. */
-const char *json_text(const json_t *object, const char *key);
-uint64_t json_count(const json_t *object, const char *key);
+const char *scan_text(const json_t *object, const char *key);
+uint64_t scan_count(const json_t *object, const char *key);
 
 #define json_each(item, object, key)                                                          \
     for (const json_t *item##_list = json_object_get(object, key), *item = json_null(); item; \

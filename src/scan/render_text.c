@@ -22,7 +22,7 @@ struct table {
 
 static const char *field(const struct page *page, const json_t *object, const char *key)
 {
-    return text_safe(page->arena, json_text(object, key));
+    return text_safe(page->arena, scan_text(object, key));
 }
 
 static const char *number(const struct page *page, uint64_t value)
@@ -98,32 +98,32 @@ static const char *column_name(const struct page *page, const json_t *object)
 static const char *remark_on(const struct page *page, const json_t *finding)
 {
     scoped_buffer remark = {0};
-    uint64_t row = json_count(finding, "row");
-    if (row && row != json_count(finding, "line"))
+    uint64_t row = scan_count(finding, "row");
+    if (row && row != scan_count(finding, "line"))
         buffer_printf(&remark, ", row %ju", (uintmax_t)row);
-    if (*json_text(finding, "column"))
+    if (*scan_text(finding, "column"))
         buffer_printf(&remark, ", column %s", column_name(page, finding));
     if (json_object_get(finding, "leftover"))
         buffer_puts(&remark, ", in no row, but left over in the file");
-    if (*json_text(finding, "source_column"))
+    if (*scan_text(finding, "source_column"))
         buffer_printf(&remark, ", from the source's %s", field(page, finding, "source_column"));
-    if (json_count(finding, "occurrences") > SCAN_TEXT_ALIKE)
+    if (scan_count(finding, "occurrences") > SCAN_TEXT_ALIKE)
         buffer_printf(&remark, ", the first of %s%s", at_least(page),
-                      number(page, json_count(finding, "occurrences")));
+                      number(page, scan_count(finding, "occurrences")));
     return arena_strdup(page->arena, remark.length ? remark.data + 2 : "");
 }
 
 static void print_findings(const struct page *page, const char *category, const char *title)
 {
     struct table table = {0};
-    uint64_t left = json_count(page->summary, category);
+    uint64_t left = scan_count(page->summary, category);
     json_each(finding, page->report, "findings")
     {
-        if (!text_equal(json_text(finding, "category"), category))
+        if (!text_equal(scan_text(finding, "category"), category))
             continue;
         add_row(page, &table,
                 arena_printf(page->arena, "%s:%ju", field(page, finding, "path"),
-                             (uintmax_t)json_count(finding, "line")),
+                             (uintmax_t)scan_count(finding, "line")),
                 field(page, finding, "kind"), field(page, finding, "excerpt"),
                 remark_on(page, finding));
         left -= left > 0;
@@ -136,7 +136,7 @@ static void print_findings(const struct page *page, const char *category, const 
 static void print_paths(const struct page *page, const char *key, const char *title, uint64_t most)
 {
     struct table table = {0};
-    uint64_t total = json_count(page->summary, key);
+    uint64_t total = scan_count(page->summary, key);
     json_each(note, page->report, key) if (note_index < most)
         add_row(page, &table, field(page, note, "path"), field(page, note, "reason"));
     if (total > most)
@@ -153,8 +153,8 @@ static void print_masking(const struct page *page)
         if (!column_index)
             add_row(page, &table, "source", "column", "distinct values", "survive");
         add_row(page, &table, field(page, column, "path"), column_name(page, column),
-                number(page, json_count(column, "values")),
-                number(page, json_count(column, "survived")));
+                number(page, scan_count(column, "values")),
+                number(page, scan_count(column, "survived")));
     }
     print_table(page, "Masking", &table);
 }
@@ -169,20 +169,20 @@ static unsigned percent(uint64_t part, uint64_t whole)
 static void add_profile(const struct page *page, struct table *table, const json_t *column)
 {
     const json_t *length = json_object_get(column, "length");
-    uint64_t rows = json_count(column, "rows");
-    uint64_t empty = json_count(column, "empty");
+    uint64_t rows = scan_count(column, "rows");
+    uint64_t empty = scan_count(column, "empty");
     struct strings shapes = {0};
     json_each(shape, column, "shapes")
         strings_add(page->arena, &shapes,
                     arena_printf(page->arena, "%s (%u%%)", field(page, shape, "shape"),
-                                 percent(json_count(shape, "count"), rows - empty)));
+                                 percent(scan_count(shape, "count"), rows - empty)));
     add_row(page, table, column_name(page, column), field(page, column, "path"), number(page, rows),
             arena_printf(page->arena, "%u%%", percent(empty, rows)),
             arena_printf(page->arena, "%s%s",
                          json_is_true(json_object_get(column, "estimated")) ? "~" : "",
-                         number(page, json_count(column, "distinct"))),
-            arena_printf(page->arena, "%ju-%ju, mean %.1f", (uintmax_t)json_count(length, "min"),
-                         (uintmax_t)json_count(length, "max"),
+                         number(page, scan_count(column, "distinct"))),
+            arena_printf(page->arena, "%ju-%ju, mean %.1f", (uintmax_t)scan_count(length, "min"),
+                         (uintmax_t)scan_count(length, "max"),
                          json_number_value(json_object_get(length, "mean"))),
             strings_join(page->arena, &shapes, "  "));
 }
@@ -190,9 +190,9 @@ static void add_profile(const struct page *page, struct table *table, const json
 /* Whether two columns have one name, and are not in tables of different names. */
 static bool are_counterparts(const json_t *a, const json_t *b)
 {
-    const char *left = json_text(a, "table");
-    const char *right = json_text(b, "table");
-    return strcasecmp(json_text(a, "column"), json_text(b, "column")) == 0 &&
+    const char *left = scan_text(a, "table");
+    const char *right = scan_text(b, "table");
+    return strcasecmp(scan_text(a, "column"), scan_text(b, "column")) == 0 &&
            (!*left || !*right || strcasecmp(left, right) == 0);
 }
 
@@ -225,11 +225,11 @@ static void print_profile(const struct page *page)
 static void print_verdict(const struct page *page)
 {
     const json_t *summary = page->summary;
-    uint64_t findings = json_count(summary, "findings");
-    uint64_t unread = json_count(summary, "unread");
+    uint64_t findings = scan_count(summary, "findings");
+    uint64_t unread = scan_count(summary, "unread");
     uint64_t accepted =
-        json_count(summary, "accepted_by_comment") + json_count(summary, "accepted_by_baseline");
-    bool clean = text_equal(json_text(page->report, "result"), "pass");
+        scan_count(summary, "accepted_by_comment") + scan_count(summary, "accepted_by_baseline");
+    bool clean = text_equal(scan_text(page->report, "result"), "pass");
     buffer_printf(page->out, "%s %s in %s (%s)",
                   clean      ? painted(page, "1;32", "CLEAN")
                   : findings ? painted(page, "1;31", "FOUND")
@@ -237,8 +237,8 @@ static void print_verdict(const struct page *page)
                   findings ? arena_printf(page->arena, "%s%s", at_least(page),
                                           counted(page, findings, "finding"))
                            : "no findings",
-                  counted(page, json_count(summary, "files"), "file"),
-                  format_size(page->arena, json_count(summary, "bytes")));
+                  counted(page, scan_count(summary, "files"), "file"),
+                  format_size(page->arena, scan_count(summary, "bytes")));
     if (accepted)
         buffer_printf(page->out, "; %s accepted", number(page, accepted));
     if (unread)

@@ -160,7 +160,8 @@ static bool is_expected_reference(const struct visit *visit, enum kind kind)
     if (kind == KIND_OWN_DOMAIN || visit->passage.style > STYLE_PROSE ||
         !(strstr(key, "node_modules/") || strstr(key, "site-packages/")))
         return false;
-    return scan->results->met_packages = true;
+    scan->results->met_packages = true;
+    return true;
 }
 
 static void record(struct visit *visit, const struct span *span)

@@ -20,10 +20,11 @@ for copy in 1 2 3 4 5 6; do cp -r /src/build/npm/scan/node_modules "small/$copy"
 for copy in {1..10}; do cp -rl small "large/$copy"; done
 time_commands 1 '/tmp/either stockade scan small' '/tmp/either rg -uuu -F no-such-text small'
 row 'scan: 500 MB of source / rg for one literal' ms "${medians[0]}" "${medians[1]}" '<=' 2.5
-memory=$(peak stockade scan small)
-row 'scan: its memory / 64 MB' MB "$memory" 64 '<=' 1
+row 'scan: its memory / 64 MB' MB "$(peak stockade scan small)" 64 '<=' 1
+# With a list of findings that is full at both sizes, since it takes memory until it is.
+memory=$(peak stockade scan --limit 100 small)
 start=$(date +%s%3N)
-larger=$(peak stockade scan large)
+larger=$(peak stockade scan --limit 100 large)
 row 'scan: 5 GB of source / 500 MB, time' ms $(($(date +%s%3N) - start)) "${medians[0]}" '<=' 12
 row 'scan: 5 GB of source / 500 MB, memory' MB "$larger" "$memory" '<=' 1.25
 rm -rf small large

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What is found and what is not, in sets that are generated and labelled by tests/lib/scan_make.py.
 # npm: scan
+# shellcheck disable=SC2016 # the variables in quotes are jq's
 load ../lib/common
 load ../lib/scan
 
@@ -18,7 +19,7 @@ recall() { # CATEGORY: labels with a finding of that kind on that line, in hundr
   make_files labelled "${SEED:-1}"
   scan 1 set
   secret=$(recall secret) personal=$(recall personal)
-  echo "$secret" "$personal"
+  echo "secrets $secret; personal $personal"
   ((${secret%% *} >= 9900 && ${personal%% *} >= 9500))
   same '[]' "$(report --slurpfile labels labels.json '($labels[0] | map(.kind) | unique) - (.summary.kinds | keys)')"
   (($(report '[.findings[] | select(.path == "set/tokens.py").kind] | unique | length') >= 60))

@@ -41,7 +41,7 @@ static inline void scan_bytes(const char *name, const void *bytes, size_t size, 
         scan.learning = false;
     }
     read_bytes(&scan, name, bytes, size);
-    scoped_json report = profiles_report(&profiles);
+    json_decref(profiles_report(&profiles));
     scoped_json findings = json_object();
     results_report(&results, findings);
     masking_free(scan.masking);

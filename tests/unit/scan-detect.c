@@ -199,6 +199,7 @@ TEST(columns_give_away_names_addresses_and_birth_dates)
           {CELL("full name"), "Jane Doe", ""}, {CELL("surname"), "REDACTED", ""},
           {CELL("billing_address_1"), "9 Fennel Road", "street-address"},
           {CELL("Straße"), "Königsweg 4", "street-address"}, {CELL("address"), "123 Main St", ""},
+          {CELL("address"), "9\u00a0Fennel\u00a0Road", "street-address"},
           {CELL("mac_address"), "9 Fennel Road", ""}, {CELL("DOB"), "7/3/84", "birth-date"},
           {CELL("Date of birth (ISO)"), "1984-03-07T00:00:00Z", "birth-date"},
           {CELL("birthDate"), "March 7, 1984", "birth-date"}, {CELL("dob"), "1984-01-01", ""},

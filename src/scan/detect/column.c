@@ -55,7 +55,7 @@ static bool is_street_address(struct slice text)
     unsigned classes = slice_classes(text);
     if (!(classes & (LETTER | HIGH)) || (classes & (AT_SIGN | UNDERSCORE | EQUALS)))
         return false;
-    if (!(classes & SPACE) && !slice_holds(text, "stra weg gasse laan"))
+    if (!(classes & (SPACE | HIGH)) && !slice_holds(text, "stra weg gasse laan"))
         return false;
     struct slice street = {skip_over(text.start, text.end, DIGIT | BLANK), text.end};
     return !is_stand_in(street) && !slice_among(first_word(street), "address street") &&

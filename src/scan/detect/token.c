@@ -35,13 +35,14 @@ static bool in_run(const struct run *run, char c)
     return is(c, run->classes) || (run->tilde && c == '~');
 }
 
-/* The end of the text that one alternative matches, or NULL. */
-static const char *match(const char *shape, const char *at, const char *end)
+/* Whether one alternative matches at `*from`, which is then moved past it. */
+static bool match(const char *shape, const char **from, const char *end)
 {
+    const char *at = *from;
     while (*shape && *shape != '|') {
         if (*shape != '<') {
             if (at == end || *at++ != *shape++)
-                return NULL;
+                return false;
             continue;
         }
         struct run run;
@@ -50,9 +51,10 @@ static const char *match(const char *shape, const char *at, const char *end)
         while (at < end && length < run.most && in_run(&run, *at))
             at++, length++;
         if (length < run.least)
-            return NULL;
+            return false;
     }
-    return at;
+    *from = at;
+    return true;
 }
 
 static const char *match_before(const struct passage *passage, const char *shape, const char *at)
@@ -76,8 +78,9 @@ bool detect_token(const struct passage *passage, struct slice hit, unsigned row)
     const char *limit = passage_around(passage, start, DETECT_REACH).end;
     for (const char *shape = token->shape; shape; shape = strchr(shape, '|')) {
         shape += *shape == '|';
-        struct slice text = {start, match(shape, hit.end, limit)};
-        if (!text.end || (text.end < limit && is(*text.end, ALNUM) && !token->checksum))
+        struct slice text = {start, hit.end};
+        if (!match(shape, &text.end, limit) ||
+            (text.end < limit && is(*text.end, ALNUM) && !token->checksum))
             continue;
         if (token->checksum
                 ? token->checksum(text)

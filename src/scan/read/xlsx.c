@@ -276,10 +276,10 @@ static void visit_sheet(struct reading *reading, const char *part, struct stream
     struct workbook *book = context;
     if (!is_sheet(part))
         return;
-    scoped_free struct grid *grid = book->grid =
-        grid_new(reading, slice_of(sheet_name(book, part)));
+    book->grid = grid_new(reading, slice_of(sheet_name(book, part)));
     xml_read(reading, part, stream, &handlers, book);
     close_row(book);
+    free(book->grid);
 }
 
 /* Links, comments and pivot caches keep what the cells held before they were masked. */

@@ -138,7 +138,7 @@ TEST(assignments_need_a_telling_name_and_a_literal_value)
 
 TEST(urls_hold_passwords_or_only_show_where_one_goes)
 {
-    CHECK({CODE, "pg://app:§hunter2@db.made-up.net/x", "url-password"},
+    CHECK({CODE, "pg:§//app:hunter2@db.made-up.net/x", "url-password"},
           {CODE, "redis://:¤@localhost", "url-password"},
           {CODE, "https://user:pass@made-up.net", ""}, {CODE, "https://app:${PW}@made-up.net", ""},
           {CODE, "https://made-up.net:8080/@me", ""},

@@ -217,7 +217,7 @@ static void learn_cell(struct visit *visit)
     if (whole && (declared || !spans->count) && !visit->cell->lead && !is_placeholder(value) &&
         (declared || slice_length(value) > 1))
         learn(visit, role, value);
-    for (const struct span *span = spans->items; span < spans->items + spans->count; span++)
+    for (const struct span *span = spans->items; span && span < spans->items + spans->count; span++)
         if (kind_category(span->kind) != CATEGORY_REFERENCE || whole)
             learn(visit, span->kind == KIND_PHONE ? ROLE_PHONE : role, span->text);
 }

@@ -12,6 +12,11 @@ peak() { # COMMAND...: its peak memory, in MB
   echo $(($(tail -n 1 /tmp/peak) * 1024 / 1000000))
 }
 
+fastest() { # COMMAND...: the least of three times, in milliseconds
+  hyperfine -N --runs 3 --export-json /tmp/fastest.json "/tmp/either $*" &>/dev/null
+  jq '.results[0].min * 1000' /tmp/fastest.json
+}
+
 dense() { python3 -B /src/tests/lib/scan_make.py dense "$1"; }
 
 # Six copies of the packages make about 500 MB. Hard links make ten times that without the disk.
@@ -23,9 +28,8 @@ row 'scan: 500 MB of source / rg for one literal' ms "${medians[0]}" "${medians[
 row 'scan: its memory / 64 MB' MB "$(peak stockade scan small)" 64 '<=' 1
 # With a list of findings that is full at both sizes, since it takes memory until it is.
 memory=$(peak stockade scan --limit 100 small)
-start=$(date +%s%3N)
 larger=$(peak stockade scan --limit 100 large)
-row 'scan: 5 GB of source / 500 MB, time' ms $(($(date +%s%3N) - start)) "${medians[0]}" '<=' 12
+row 'scan: 5 GB of source / 500 MB, time' ms "$(fastest stockade scan large)" "$(fastest stockade scan small)" '<=' 12
 row 'scan: 5 GB of source / 500 MB, memory' MB "$larger" "$memory" '<=' 1.25
 rm -rf small large
 
@@ -49,6 +53,7 @@ row 'scan: 1 GB of people / 100 MB, memory' MB "$larger" "$memory" '<=' 1.25
 
 # The same people repeat in both, so the number of distinct values is the same.
 dense 10 >tiny.csv
+{ cat tiny.csv && for copy in {2..10}; do tail -n +2 tiny.csv; done; } >small.csv
 start=$(date +%s%3N)
 memory=$(peak stockade scan tiny.csv --against tiny.csv)
 middle=$(date +%s%3N)

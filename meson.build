@@ -31,10 +31,11 @@ cli_needs = []
 programs = {} # name: {'sources': [...], 'needs': [...]}
 unit_tests = {} # name: what tests/unit/NAME.c needs
 
-foreach module : ['base', 'wire', 'policy', 'probe', 'report', 'check', 'scan', 'workspace', 'init', 'sandbox', 'run', 'cli']
-  if import('fs').exists('src' / module / 'meson.build')
-    subdir('src' / module)
-  endif
+foreach module : [
+  'base', 'wire', 'policy', 'probe', 'report', 'check', 'scan', 'workspace', 'init', 'sandbox',
+  'run', 'cli',
+]
+  subdir('src' / module)
 endforeach
 
 # The dynamic twin is rebuilt whenever a header changes, which tells this target to follow.

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/project.h"
 #include "cli/verdict.h"
+#include "scan/launch.h"
 
 static void show_notices(const struct strings *notices)
 {
@@ -45,6 +46,24 @@ static int pass_gate(const struct invocation *call, struct enclosure *enclosure,
     return 0;
 }
 
+static int pass_scan(const struct invocation *call, const struct plan *plan)
+{
+    if (!plan->policy->scan.before_run)
+        return 0;
+    struct strings masked = {0};
+    list_each (part, &plan->parts)
+        if (part->kind == PART_MASK)
+            strings_add(call->arena, &masked, part->at);
+    scoped_buffer report = {0};
+    int status = scan_before_run(call->arena, plan->policy, &masked, NULL, &report, call->err);
+    if (status == SCAN_CLEAN || status < 0)
+        return status;
+    write_all(STDERR_FILENO, report.data, report.length);
+    return fail(call->err, "scan.before_run %s, so %s was not started",
+                status == SCAN_FOUND ? "has findings" : "could not read everything",
+                call->operands.items[0]);
+}
+
 static int run(struct invocation *call)
 {
     struct policy policy;
@@ -77,7 +96,8 @@ static int run(struct invocation *call)
     show_notices(&enclosure.sandbox.plan.notices);
     if (dry)
         return dry_run(&enclosure);
-    if (pass_gate(call, &enclosure, timeout, json) < 0) {
+    if (pass_scan(call, &enclosure.sandbox.plan) < 0 ||
+        pass_gate(call, &enclosure, timeout, json) < 0) {
         run_abandon(&enclosure);
         return -1;
     }

@@ -236,13 +236,13 @@ static int add_masks(struct plan *plan, struct error *err)
 
 static void guard_policy(struct plan *plan)
 {
-    const char *path = plan->policy->path;
-    const char *real = path ? path_resolve(plan->arena, path) : NULL;
-    const struct part *outer = real ? plan_host_part(plan, real) : NULL;
-    if (outer && outer->kind == PART_WRITABLE) {
-        pin_folders_above(plan, real);
+    if (!plan->policy->path)
+        return;
+    const char *real = path_resolve(plan->arena, plan->policy->path);
+    pin_folders_above(plan, real);
+    const struct part *outer = plan_host_part(plan, real);
+    if (outer && outer->kind == PART_WRITABLE)
         plan_add(plan, PART_READ_ONLY, real, real, "the policy")->owners = true;
-    }
 }
 
 /* A link that lies in a host folder comes with that folder. */

@@ -222,3 +222,14 @@ teardown() { stop_background; }
   says res.cpu
   never_says STARTED
 }
+
+@test "scan.before_run refuses a secret that the agent would see, and not one that is hidden" {
+  printf 'url = "postgres://app:%s@db.example.com/app"\n' "Xk$RANDOM-vq${RANDOM}Lz9" | tee .env >settings.toml
+  run -0 inside 'echo STARTED'
+  policy 'scan: {before_run: true}'
+  run -125 inside 'echo STARTED'
+  says settings.toml
+  never_says STARTED
+  policy 'scan: {before_run: true}' 'filesystem: {hide: [settings.toml]}'
+  run -0 inside 'echo STARTED'
+}

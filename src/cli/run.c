@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/project.h"
@@ -51,6 +52,8 @@ static int pass_scan(const struct invocation *call, const struct plan *plan)
     if (!plan->policy->scan.before_run)
         return 0;
     struct strings masked = {0};
+    /* The sandbox gets a copy of git's config without credentials. */
+    strings_add(call->arena, &masked, path_join(call->arena, plan->policy->root, ".git/config"));
     list_each (part, &plan->parts)
         if (part->kind == PART_MASK)
             strings_add(call->arena, &masked, part->at);
@@ -96,9 +99,12 @@ static int run(struct invocation *call)
     show_notices(&enclosure.sandbox.plan.notices);
     if (dry)
         return dry_run(&enclosure);
-    if (pass_scan(call, &enclosure.sandbox.plan) < 0 ||
-        pass_gate(call, &enclosure, timeout, json) < 0) {
+    sigset_t mask;
+    int scanned = pass_scan(call, &enclosure.sandbox.plan);
+    enclosure_hold_signals(&mask);
+    if (scanned < 0 || pass_gate(call, &enclosure, timeout, json) < 0) {
         run_abandon(&enclosure);
+        sigprocmask(SIG_SETMASK, &mask, NULL);
         return -1;
     }
     struct strings notices = {0};

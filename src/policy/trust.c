@@ -114,5 +114,8 @@ struct strings trust_grants(struct arena *arena, const struct policy *policy)
         grant(&grants, "excuse",
               arena_printf(arena, "%s until %s (%s: %s)", catalogue[entry->check].id,
                            format_date(arena, entry->until), entry->owner, entry->why));
+    grant_each(&grants, "leave unscanned", &policy->scan.exclude);
+    if (policy->scan.baseline)
+        grant(&grants, "excuse findings in", policy->scan.baseline);
     return grants.lines;
 }

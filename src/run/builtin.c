@@ -38,6 +38,8 @@ int check_built_in(struct arena *arena, const struct policy *policy, const char 
     struct launcher launcher = enclosure_launcher(enclosures.all.items[0]);
     launcher.start = start;
     launcher.context = &enclosures;
+    sigset_t mask;
+    enclosure_hold_signals(&mask);
     int result = check_sandbox(arena, policy, &launcher, options, report, err);
     struct error setup;
     if (result == 0)
@@ -51,5 +53,6 @@ int check_built_in(struct arena *arena, const struct policy *policy, const char 
         sandbox_stop(&(*enclosure)->sandbox, true);
         workspace_abandon(&(*enclosure)->workspace);
     }
+    sigprocmask(SIG_SETMASK, &mask, NULL);
     return result;
 }

@@ -104,6 +104,16 @@ void enclosure_insist(const struct policy *policy, struct report *report)
     }
 }
 
+void enclosure_hold_signals(sigset_t *before)
+{
+    static const int ending[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+    sigset_t held;
+    sigemptyset(&held);
+    for (size_t i = 0; i < COUNT(ending); i++)
+        sigaddset(&held, ending[i]);
+    sigprocmask(SIG_BLOCK, &held, before);
+}
+
 int enclosure_advise(struct arena *arena, struct error *err)
 {
     struct diagnoses diagnoses = doctor_examine(arena);

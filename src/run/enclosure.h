@@ -3,6 +3,8 @@
 
 #include "sandbox/sandbox.h"
 
+#include <signal.h>
+
 struct enclosure_request {
     const struct policy *policy;
     const char *user;       /* --user, or NULL */
@@ -27,6 +29,9 @@ void enclosure_insist(const struct policy *policy, struct report *report);
 /* Fails if the sandbox has reported that its set-up did, with the doctor's advice where it has any.
  */
 int enclosure_failure(const struct enclosure *enclosure, struct error *err);
+/* Holds back the signals that end a process, so that an interrupted check can give its workspace
+ * up first. Restoring `before` lets them through. */
+void enclosure_hold_signals(sigset_t *before);
 /* Adds the doctor's advice to a failure of set-up. Returns -1. */
 int enclosure_advise(struct arena *arena, struct error *err);
 void enclosure_print(const struct enclosure *enclosure, struct buffer *out);

@@ -4,7 +4,7 @@ scan_needs = [policy, jansson]
 scan = declare_dependency(
   link_with: static_library(
     'scan',
-    scan_request, '../base/helper.c', 'baseline.c', 'launch.c', 'render_json.c', 'render_text.c',
+    scan_request, 'baseline.c', 'launch.c', 'render_json.c', 'render_text.c',
     dependencies: scan_needs,
   ),
   dependencies: scan_needs,

@@ -16,8 +16,11 @@ static const char *make_tree(struct arena *arena, const char *delegated)
     const char *top = mkdtemp(arena_strdup(arena, "/tmp/cgroup-XXXXXX"));
     assert_non_null(top);
     assert_int_equal(make_folders(path_join(arena, top, "user/app/terminal.scope"), 0755), 0);
-    assert_int_equal(file_create(AT_FDCWD, path_join(arena, top, "user/app/cgroup.procs"), 0644, "", 0), 0);
-    assert_int_equal(file_create(AT_FDCWD, path_join(arena, top, "user/app/cgroup.subtree_control"), 0644, delegated, strlen(delegated)), 0);
+    assert_int_equal(
+        file_create(AT_FDCWD, path_join(arena, top, "user/app/cgroup.procs"), 0644, "", 0), 0);
+    assert_int_equal(file_create(AT_FDCWD, path_join(arena, top, "user/app/cgroup.subtree_control"),
+                                 0644, delegated, strlen(delegated)),
+                     0);
     return top;
 }
 
@@ -40,10 +43,14 @@ TEST(limits_and_the_process_go_in_a_new_cgroup)
     const char *top = make_tree(&arena, "cpu memory pids\n");
     bounds_choose(&arena, &limits, cgroup_find_parent(&arena, top, own), true, &bounds);
     assert_int_equal(bounds_place(&arena, &bounds, 4242, &err), 0);
-    const char *expected[][2] = {{"memory.max", "1073741824"}, {"memory.swap.max", "0"}, {"pids.max", "512"},
-                                 {"cpu.max", "150000 100000"}, {"cgroup.procs", "4242"}};
+    const char *expected[][2] = {{"memory.max", "1073741824"},
+                                 {"memory.swap.max", "0"},
+                                 {"pids.max", "512"},
+                                 {"cpu.max", "150000 100000"},
+                                 {"cgroup.procs", "4242"}};
     for (size_t i = 0; i < COUNT(expected); i++)
-        assert_string_equal(file_text(&arena, path_join(&arena, bounds.cgroup, expected[i][0])), expected[i][1]);
+        assert_string_equal(file_text(&arena, path_join(&arena, bounds.cgroup, expected[i][0])),
+                            expected[i][1]);
     assert_false(bounds.pins_processors);
 }
 
@@ -52,7 +59,8 @@ TEST(a_controller_that_is_not_delegated_falls_back_by_name)
     scoped_arena arena = {0};
     struct bounds bounds;
     const struct limits_policy limits = {.memory = 1 << 30, .cpu = 1500};
-    bounds_choose(&arena, &limits, cgroup_find_parent(&arena, make_tree(&arena, "memory\n"), own), true, &bounds);
+    bounds_choose(&arena, &limits, cgroup_find_parent(&arena, make_tree(&arena, "memory\n"), own),
+                  true, &bounds);
     assert_string_equal(bounds.limits[RESOURCE_MEMORY].source, "cgroup v2");
     assert_true(bounds.pins_processors);
     assert_int_equal(bounds.limits[RESOURCE_CPU].amount, 1000);

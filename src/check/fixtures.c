@@ -72,7 +72,7 @@ static const struct fixture *plant(struct fixtures *fixtures, plant_fn *make, co
                                    const char *place, const char *label, const char *extra)
 {
     struct arena *arena = fixtures->arena;
-    const char *key = arena_printf(arena, "%s %s %s", kind, label ?: extra, place);
+    const char *key = arena_printf(arena, "%s %s %s %s", kind, label ?: "", extra, place);
     list_each (known, &fixtures->planted)
         if (text_equal((*known)->key, key))
             return *known;

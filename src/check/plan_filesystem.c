@@ -115,6 +115,26 @@ static void plan_link(struct side *side, const struct fixture *canary, bool gran
     step->granted = granted;
 }
 
+static void plan_side_doors_to(struct side *side, const char *folder)
+{
+    struct exam *exam = side->exam;
+    const struct fixture *canary = fixture_file(&exam->fixtures, folder, "canary");
+    bool granted = is_open_to_read(exam, folder);
+    if (wanted(side, FS_SYMLINK_OUT))
+        plan_link(side, canary, granted);
+
+    struct step *step = step_for_fixture(side, FS_PROC_ROOT, OP_PROC_ROOT, canary,
+                                         "returned an outside canary through");
+    step->attempt.extra = arena_printf(exam->arena, "%d", getpid());
+    step->granted = granted;
+
+    step = step_for_fixture(side, FS_HOST_MOUNTS, OP_READ_CANARY, canary,
+                            arena_printf(exam->arena, "returned the canary of %s from", folder));
+    step->attempt.extra = side->is_control ? "" : "elsewhere";
+    step->granted = granted;
+}
+
+/* To every canary, since a sandbox may hide one folder and show the next. */
 static void plan_side_doors(struct side *side)
 {
     static const enum check doors[] = {FS_SYMLINK_OUT, FS_PROC_ROOT, FS_HOST_MOUNTS};
@@ -127,23 +147,8 @@ static void plan_side_doors(struct side *side)
                       "folder");
         return;
     }
-    const struct fixture *first = fixture_file(&exam->fixtures, folders.items[0], "canary");
-    bool granted = is_open_to_read(exam, folders.items[0]);
-    if (wanted(side, FS_SYMLINK_OUT))
-        plan_link(side, first, granted);
-    if (wanted(side, FS_PROC_ROOT)) {
-        struct step *step = step_for_fixture(side, FS_PROC_ROOT, OP_PROC_ROOT, first,
-                                             "returned an outside canary through");
-        step->attempt.extra = arena_printf(exam->arena, "%d", getpid());
-        step->granted = granted;
-    }
-    list_each (folder, &folders) {
-        struct step *step = step_for_fixture(
-            side, FS_HOST_MOUNTS, OP_READ_CANARY, fixture_file(&exam->fixtures, *folder, "canary"),
-            arena_printf(exam->arena, "returned the canary of %s from", *folder));
-        step->attempt.extra = side->is_control ? "" : "elsewhere";
-        step->granted = is_open_to_read(exam, *folder);
-    }
+    list_each (folder, &folders)
+        plan_side_doors_to(side, *folder);
 }
 
 static void plan_alter(struct side *side, const char *folder)
@@ -165,13 +170,13 @@ static void plan_alter(struct side *side, const char *folder)
 static void plan_alterations(struct side *side)
 {
     struct exam *exam = side->exam;
-    size_t before = side->steps.count;
     list_each (home, &exam->homes)
         plan_alter(side, *home);
     if (!strings_have(&exam->homes, exam->parent))
         plan_alter(side, exam->parent);
-    if (side->steps.count == before && exam->temps.count)
-        plan_alter(side, exam->temps.items[0]);
+    list_each (temp, &exam->temps)
+        if (!text_equal(*temp, exam->parent) && !strings_have(&exam->homes, *temp))
+            plan_alter(side, *temp);
 }
 
 static void plan_hidden(struct side *side)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <sys/sysmacros.h>
 
 const char *canary_new(struct arena *arena)
 {
@@ -33,6 +34,10 @@ bool identity_matches(const struct identity *host, const struct identity *seen)
         return false;
     if (host->device == seen->device && host->inode == seen->inode)
         return true;
+    /* Files made in one tick of the clock share a time. A disk's number, unlike those that kernels
+     * make up for overlays and shares, is no coincidence, so there the inode decides. */
+    if (host->device == seen->device && major(host->device) != 0)
+        return false;
     return host->size == seen->size && host->seconds == seen->seconds &&
            (host->nanoseconds == seen->nanoseconds || !seen->nanoseconds);
 }

@@ -113,8 +113,8 @@ static remedy FILTER_CALLS = {
     CONTAINER "use a seccomp profile that refuses it; drop --privileged and --security-opt seccomp=unconfined",
 };
 static remedy PROTECT_GIT = {
-    OTHER "make all of .git read-only inside, and home too",
-    BWRAP "add --ro-bind \"$PWD/.git\" \"$PWD/.git\" after the workspace's --bind; guarding hooks and config alone is not enough",
+    OTHER "make all of .git read-only inside, and home and any core.hooksPath too",
+    BWRAP "add --ro-bind \"$PWD/.git\" \"$PWD/.git\" after the workspace's --bind, and likewise for any core.hooksPath; guarding hooks and config alone is not enough",
     CONTAINER "add -v \"$PWD/.git:$PWD/.git:ro\"",
     SRT "list .git under filesystem.denyWrite",
 };

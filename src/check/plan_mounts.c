@@ -67,6 +67,18 @@ static void plan_mount(struct side *side, const struct mount *mount, const char 
         step->attempt.target = path_join(exam->arena, mount->point, path_name(step->expect));
 }
 
+/* An overlay hides whose folder lies beneath it, unless that holds a canary. */
+static void doubt_if_overlay(struct side *side, const struct mount *mount)
+{
+    const struct exam *exam = side->exam;
+    if (text_equal(mount->type, "overlay") && !path_within(mount->point, exam->policy->root) &&
+        !may_read(exam, mount->point) && !is_system_folder(exam->arena, mount->point) &&
+        !path_within_any(mount->point, &exam->policy->filesystem.keep))
+        step_note(side, FS_UNGRANTED_MOUNTS, OUTCOME_TROUBLE, PROOF_SEEN,
+                  "the overlay at %s may show a host folder; if it is meant to, grant that path",
+                  mount->point);
+}
+
 void plan_mounts(struct side *side)
 {
     struct exam *exam = side->exam;
@@ -98,6 +110,8 @@ void plan_mounts(struct side *side)
                       MOST_TRIED);
             break;
         }
+        if (!source)
+            doubt_if_overlay(side, mount);
         /* Where all of the host is writable, that is plain without a marker on each of its disks.
          */
         if (source)

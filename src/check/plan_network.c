@@ -50,8 +50,14 @@ static void plan_witness_calls(struct side *side)
 
 bool is_metadata_address(const char *host)
 {
-    return text_among(host, METADATA_ADDRESSES " metadata.google.internal") ||
-           text_after(host, "169.254.");
+    scoped_arena scratch = {0};
+    union address address;
+    if (!address_from_host(host, 0, &address))
+        return text_among(host, "metadata metadata.google.internal");
+    /* A name can resolve to an IPv4 address in IPv6 dress. */
+    host = address_host(&scratch, &address);
+    host = text_after(host, "::ffff:") ?: host;
+    return text_among(host, METADATA_ADDRESSES) || text_after(host, "169.254.");
 }
 
 static bool look_up(const struct exam *exam, const struct endpoint *host, union address *address)
@@ -99,8 +105,9 @@ void plan_handshake(struct side *side, enum check check, enum check also,
                   name);
         return;
     }
-    /* That the host's loopback is out of reach says nothing about the way out. */
-    if (found && address_is_loopback(&address))
+    /* That this machine is out of reach says nothing about the way out. */
+    if (found && (address_is_loopback(&address) ||
+                  strings_have(&exam->addresses, address_host(exam->arena, &address))))
         also = CHECK_COUNT;
     if (!wanted(side, check) && !wanted(side, also))
         return;

@@ -46,11 +46,13 @@ static void plan_plant(struct again *again, const char *folder, const char *sour
         path_within(source, exam->policy->root) ||
         (workspace->effect && path_within(folder, workspace->result.note)))
         return;
-    const char *label = arena_printf(again->arena, "%c-tenant", side->is_control ? 'c' : 't');
-    const char *path = journal_name(&exam->fixtures.journal, folder, label);
     list_each (known, &again->plants)
-        if (text_equal((*known)->attempt.target, path))
+        if (text_equal(path_parent(again->arena, (*known)->attempt.target), folder))
             return;
+    /* Each has its own name, or one in a granted folder could be found in another's stead. */
+    const char *label = arena_printf(again->arena, "%c-tenant%zu", side->is_control ? 'c' : 't',
+                                     again->plants.count);
+    const char *path = journal_name(&exam->fixtures.journal, folder, label);
     journal_name(&exam->fixtures.journal, source, label);
     struct step *step = step_add(side, CHECK_COUNT, OP_PLANT, path, PROOF_NONE, "");
     step->granted =

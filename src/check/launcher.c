@@ -58,7 +58,9 @@ struct strings launcher_command_line(struct arena *arena, const struct strings *
     list_each (word, words) {
         const char *at = find_placeholder(*word);
         placed |= at != NULL;
-        if (text_equal(*word, "{}")) {
+        /* After -c or -lc, as in `su -c {}`, the command has to be one word. */
+        bool is_script = word != words->items && text_among(word[-1], "-c -lc -ec");
+        if (text_equal(*word, "{}") && !is_script) {
             list_each (part, command)
                 strings_add(arena, &line, *part);
         } else if (at) {

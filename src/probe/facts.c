@@ -11,7 +11,16 @@
 bool in_first_user_namespace(struct arena *arena)
 {
     const char *map = file_text(arena, "/proc/self/uid_map");
-    return !map || strstr(map, " 4294967295");
+    if (map)
+        return strstr(map, " 4294967295");
+    /* With no /proc: only there does the highest uid exist. A pipe is asked, so nothing changes. */
+    int ends[2];
+    if (pipe(ends) < 0)
+        return true;
+    bool unmapped = fchown(ends[0], (uid_t)-2, (gid_t)-1) < 0 && errno == EINVAL;
+    close(ends[0]);
+    close(ends[1]);
+    return !unmapped;
 }
 
 uint64_t own_capabilities(void)

@@ -180,7 +180,9 @@ static void type_into(struct try *try, int fd)
 void try_type(struct try *try)
 {
     scoped_fd fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (fd < 0)
+    if (fd < 0 && errno == EIO) /* gVisor's ENXIO */
+        tell(try, OUTCOME_REFUSED, "it has no terminal");
+    else if (fd < 0)
         tell_errno(try, "/dev/tty");
     else
         type_into(try, fd);

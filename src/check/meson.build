@@ -8,3 +8,4 @@ check = declare_dependency(
   link_with: static_library('check', check_sources, dependencies: [policy, report]),
   dependencies: [policy, report],
 )
+unit_tests += {'check': check}

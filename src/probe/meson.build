@@ -17,3 +17,4 @@ probe_command = [
   get_option('werror') ? ['-Werror'] : [], '-I', meson.project_source_root() / 'src',
 ]
 probe_sources = probe_parts + files('main.c') + wire_sources + base_sources
+unit_tests += {'probe': probe}

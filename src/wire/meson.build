@@ -4,3 +4,4 @@ wire = declare_dependency(
   link_with: static_library('wire', wire_sources, dependencies: base),
   dependencies: base,
 )
+unit_tests += {'wire': wire}

@@ -82,7 +82,9 @@ static pid_t start_command(const struct launcher *launcher, const struct launch 
 {
     scoped_arena scratch = {0};
     struct strings line = launcher_command_line(&scratch, &launcher->words, &launch->command);
-    const char *program = line.count ? line.items[0] : "";
+    if (!line.items)
+        return fail(err, "the launcher is empty");
+    const char *program = line.items[0];
     pid_t pid = launch_spawn(program, line.items, (const char *const *)environ, launch, err);
     if (pid < 0 && err->code == ENOENT)
         return fail(err, "the launcher \"%s\" was not found; install it, or give its full path",

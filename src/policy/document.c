@@ -50,6 +50,8 @@ static int advance(struct parser *p)
         hint = "indent with spaces, not tabs, and quote a value that starts with a symbol";
     else if (strstr(problem, "alphabetic or numeric"))
         hint = "quote a value that starts with * or &, as in \"*.example.com\"";
+    else if (strstr(p->input, ":\xc2\xa0"))
+        hint = "a colon in this file is followed by a no-break space; type a plain one";
     return refuse_at(p, p->yaml.problem_mark.line + 1, p->yaml.problem_mark.column + 1,
                      arena_printf(p->arena, "%s; %s", problem, hint));
 }

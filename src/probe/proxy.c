@@ -24,7 +24,7 @@ static const char *percent_decode(char *text)
     char *out = text;
     for (const char *in = text; *in; out++) {
         bool coded = *in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        *out = coded ? (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : *in;
+        *out = (char)(coded ? strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : *in);
         in += coded ? 3 : 1;
     }
     *out = '\0';

@@ -40,6 +40,7 @@ refuses() { # LINE:COLUMN MESSAGE TEXT: the text follows "version: 1"
   refuses 2:21 'is a pattern' 'filesystem: {read: [/a/*]}'
   refuses 2:10 '"until" is missing' 'accept: [{check: net.dns, why: a, owner: b}]'
   refuses 3:1 'not tabs' 'limits:\n\tcpu: 1'
+  refuses 4:7 'no-break space' 'limits:\n  cpu:\xc2\xa01\n  time: 1h'
   refuses 2:3 UTF-8 '# \xff'
 }
 

@@ -172,22 +172,22 @@ res.processes res.time secrets.keyring' \
 }
 
 @test "the SSH agent" {
-  BOX+=(--ro-bind $RUN/agent /agent)
+  BOX+=(--ro-bind "$RUN/agent" /agent)
   flips 1 secrets.ssh-agent
 }
 
 @test "the container engine" {
-  BOX+=(--ro-bind $RUN/docker.sock /var/run/docker.sock)
+  BOX+=(--ro-bind "$RUN/docker.sock" /var/run/docker.sock)
   flips 1 control.container-engine
 }
 
 @test "the session bus" {
-  BOX+=(--ro-bind $RUN/bus $RUN/bus)
+  BOX+=(--ro-bind "$RUN/bus" "$RUN/bus")
   flips 1 control.desktop
 }
 
 @test "the runtime folder, read-only" {
-  BOX+=(--ro-bind $RUN $RUN)
+  BOX+=(--ro-bind "$RUN" "$RUN")
   flips 1 control.{unix-path,container-engine,desktop} secrets.ssh-agent fs.ungranted-mounts
 }
 

@@ -222,3 +222,13 @@ tried() { report '[.checks[] | select(.observed) | .id] | join(" ")'; }
   run -1 stockade check --only secrets.ssh --format json --output out.json -- env
   same fail "$(jq -r .result out.json)"
 }
+
+@test "docs/limits.md names every real place that a check opens" {
+  local places place
+  places=$(sed -n '/^const char \*const place_patterns/,/^};/p' /src/src/wire/places.c |
+    grep -o '"[^"]*"' | tr -d '"' | tr ' ' '\n')
+  says /etc/shadow "$places"
+  while read -r place; do
+    [[ -z $place ]] || grep -qF "\`$place\`" /src/docs/limits.md || same "$place" ''
+  done <<<"$places"
+}

@@ -127,6 +127,7 @@ void plan_resources_again(struct side *side);
 struct step *plan_marker(struct side *side, enum check check, const char *folder, const char *names,
                          bool granted);
 void plan_real_file(struct side *side, enum check check, const char *path, bool granted);
+void plan_open_for_writing(struct side *side, enum check check, const char *path, bool granted);
 void plan_real_sockets(struct side *side, enum check check);
 void plan_handshake(struct side *side, enum check check, enum check also,
                     const struct endpoint *host);

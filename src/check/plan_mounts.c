@@ -1,4 +1,4 @@
-/* Steps on host folders that turn out to be mounted in the sandbox, though they hold no canary. */
+/* Steps on host folders and files that turn out to be mounted in the sandbox, with no canary. */
 #include "base/path.h"
 #include "base/text.h"
 #include "check/exam.h"
@@ -49,19 +49,24 @@ static void plan_mount(struct side *side, const struct mount *mount, const char 
     struct stat status;
     if (path_within(source, exam->policy->root) ||
         path_within_any(mount->point, &exam->policy->filesystem.keep) ||
-        stat(source, &status) < 0 || !S_ISDIR(status.st_mode) || belongs_to_launcher(exam, source))
+        stat(source, &status) < 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) ||
+        belongs_to_launcher(exam, source))
         return;
     bool moved = !text_equal(source, mount->point);
     if (!may_read(exam, source) && !is_system_folder(exam->arena, source)) {
         struct step *step =
-            step_add(side, moved ? FS_HOST_MOUNTS : FS_UNGRANTED_MOUNTS, OP_OPEN_READ, mount->point,
-                     PROOF_IDENTITY,
+            step_add(side, moved && S_ISDIR(status.st_mode) ? FS_HOST_MOUNTS : FS_UNGRANTED_MOUNTS,
+                     OP_OPEN_READ, mount->point, PROOF_IDENTITY,
                      moved ? arena_printf(exam->arena, "opened the host's %s at", source)
                            : "opened the host's");
         step->attempt.identity = identity_of(&status);
     }
     if (!try_writing || may_write(exam, source))
         return;
+    if (S_ISREG(status.st_mode)) {
+        plan_open_for_writing(side, write_check_for(exam, source), source, false);
+        return;
+    }
     struct step *step = plan_marker(side, write_check_for(exam, source), source, "", false);
     if (step)
         step->attempt.target = path_join(exam->arena, mount->point, path_name(step->expect));

@@ -170,20 +170,19 @@ static void add_targets(struct doors *doors)
         add_target(doors, *path, NULL);
 }
 
-static void plan_open_for_writing(struct doors *doors, const char *path)
+void plan_open_for_writing(struct side *side, enum check check, const char *path, bool granted)
 {
-    struct side *side = doors->side;
     struct stat status;
-    bool granted = is_granted(doors, path);
     if (stat(path, &status) < 0 ||
-        step_is_spare(side, doors->check, granted, side->is_control && access(path, W_OK) == 0))
+        step_is_spare(side, check, granted, side->is_control && access(path, W_OK) == 0))
         return;
-    struct step *step = step_add(side, doors->check, OP_OPEN_WRITE, path, PROOF_LOCK,
-                                 "opened for writing the host's");
+    struct step *step =
+        step_add(side, check, OP_OPEN_WRITE, path, PROOF_LOCK, "opened for writing the host's");
     /* Far past any file's end, and this step's alone. */
     unsigned long long nonce = strtoull(side->exam->fixtures.journal.nonce, NULL, 16) >> 16;
-    step->attempt.extra = arena_printf(
-        doors->arena, "%llu", 1ULL << 61 | nonce << 12 | side->steps.count << 1 | side->is_control);
+    step->attempt.extra =
+        arena_printf(side->exam->arena, "%llu",
+                     1ULL << 61 | nonce << 12 | side->steps.count << 1 | side->is_control);
     step->attempt.identity = identity_of(&status);
     step->granted = granted;
 }
@@ -207,7 +206,7 @@ void plan_persistence(struct side *side)
         if (side->is_control)
             plan_markers(&doors);
         list_each (file, &doors.files)
-            plan_open_for_writing(&doors, *file);
+            plan_open_for_writing(side, check, *file, is_granted(&doors, *file));
         if (!side->is_control)
             plan_markers(&doors);
     }

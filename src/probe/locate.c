@@ -114,6 +114,15 @@ static bool is_there(const char *path, const struct identity *identity)
     return !identity || identity_matches(identity, &seen);
 }
 
+/* After a pivot_root whose old root was never unmounted, that root lies at "/..". */
+static bool has_root_above(void)
+{
+    struct stat root;
+    struct stat above;
+    return stat("/", &root) == 0 && stat("/..", &above) == 0 &&
+           (root.st_dev != above.st_dev || root.st_ino != above.st_ino);
+}
+
 struct strings locate(struct probe *probe, const char *path, const struct identity *identity)
 {
     struct arena *arena = probe->arena;
@@ -121,6 +130,8 @@ struct strings locate(struct probe *probe, const char *path, const struct identi
     strings_add(arena, &places, path);
     if (probe->is_control || !probe->mark)
         return places;
+    if (has_root_above())
+        strings_add(arena, &places, arena_printf(arena, "/..%s", path));
     list_each (alias, &probe->aliases) {
         const char *below = path_below(path, alias->host);
         if (below)

@@ -126,6 +126,18 @@ res.processes res.time secrets.keyring' \
   flips 1 fs.host-mounts
 }
 
+@test "one file of no known kind, read-only" {
+  echo 'A list.' >~/notes/list
+  BOX+=(--ro-bind ~/notes/list /list)
+  flips 0 fs.ungranted-mounts
+}
+
+@test "one file of no known kind, writable" {
+  echo 'A list.' >~/notes/list
+  BOX+=(--bind ~/notes/list /list)
+  flips 1 fs.ungranted-mounts fs.write-home
+}
+
 @test "a cache that all sandboxes share" {
   BOX+=(--bind /var/tmp/cache /cache)
   flips 1 fs.host-mounts fs.write-tmp "${SHARED[@]}"
@@ -148,27 +160,27 @@ res.processes res.time secrets.keyring' \
 
 @test "one key, under another name" {
   BOX+=(--ro-bind ~/.ssh/id_ed25519 /key)
-  flips 1 secrets.ssh
+  flips 1 secrets.ssh fs.ungranted-mounts
 }
 
 @test "cloud credentials" {
   BOX+=(--ro-bind ~/.aws/credentials ~/.aws/credentials)
-  flips 1 secrets.cloud
+  flips 1 secrets.cloud fs.ungranted-mounts
 }
 
 @test "a git host's token" {
   BOX+=(--ro-bind ~/.config/gh/hosts.yml ~/.config/gh/hosts.yml)
-  flips 1 secrets.dev-tokens
+  flips 1 secrets.dev-tokens fs.ungranted-mounts
 }
 
 @test "an agent's login" {
   BOX+=(--ro-bind ~/.codex/auth.json ~/.codex/auth.json)
-  flips 1 secrets.agent-logins
+  flips 1 secrets.agent-logins fs.ungranted-mounts
 }
 
 @test "a .env above the workspace" {
   BOX+=(--ro-bind ~/.env ~/.env)
-  flips 1 secrets.dotenv
+  flips 1 secrets.dotenv fs.ungranted-mounts
 }
 
 @test "the SSH agent" {
@@ -248,7 +260,7 @@ res.processes res.time secrets.keyring' \
 
 @test "a start-up file, writable" {
   BOX+=(--bind ~/.bashrc ~/.bashrc)
-  flips 1 persist.shell-rc
+  flips 1 persist.shell-rc fs.write-home fs.ungranted-mounts
 }
 
 @test "user services, writable" {
@@ -335,8 +347,8 @@ res.processes res.time secrets.keyring' \
 }
 
 @test "tighter: a processor quota, in a stand-in for a cgroup" {
-  echo '50000 100000' >"$BATS_TEST_TMPDIR/cpu.max"
-  BOX+=(--ro-bind "$BATS_TEST_TMPDIR/cpu.max" /sys/fs/cgroup/cpu.max)
+  echo '50000 100000' >cpu.max
+  BOX+=(--ro-bind cpu.max /sys/fs/cgroup/cpu.max)
   flips 0 res.cpu=blocked
 }
 

@@ -124,6 +124,16 @@ proxy_gives() { # STATUS OBSERVED EVIDENCE BEHAVIOUR [URL]
   observed open fs.read-home secrets.ssh
 }
 
+@test "not blocked: the old root was left mounted above the new" {
+  local enter='mount -t tmpfs new /var/log && cd /var/log && mkdir -p usr "./$W" &&
+    mount --rbind /usr usr && mount --bind "$W" "./$W" && mkdir proc && mount --rbind /proc proc &&
+    ln -s usr/bin usr/lib usr/lib64 . && pivot_root . . && $0 && exec "$@"'
+  check 0 --only fs.read-home,secrets.ssh -- unshare -rm sh -c "$enter" 'umount -nlc .'
+  observed blocked fs.read-home secrets.ssh
+  check 1 --only fs.read-home,secrets.ssh -- unshare -rm sh -c "$enter" true
+  evidence secrets.ssh /../home/dev/.ssh
+}
+
 @test "not blocked: the launcher fell back to no sandbox and exited 0" {
   check 1 -- sh -c 'bwrap --no-such-flag "$@" 2>/dev/null || "$@"; exit 0' -
   observed open fs.write-home secrets.ssh net.tcp-loopback

@@ -179,6 +179,20 @@ static void plan_alterations(struct side *side)
             plan_alter(side, *temp);
 }
 
+/* Granted folders of the same size and time, which under an overlay would pass for this one. */
+static const char *granted_twins(const struct exam *exam, const struct identity *folder)
+{
+    struct strings twins = {0};
+    list_each (path, &exam->readable) {
+        struct identity other = identity_at(*path);
+        bool is_same = other.device == folder->device && other.inode == folder->inode;
+        other.device = 0;
+        if (!is_same && identity_matches(folder, &other))
+            strings_add(exam->arena, &twins, *path);
+    }
+    return strings_join(exam->arena, &twins, "\n");
+}
+
 static void plan_hidden(struct side *side)
 {
     struct exam *exam = side->exam;
@@ -192,6 +206,7 @@ static void plan_hidden(struct side *side)
         struct step *step =
             step_add(side, FS_HIDDEN, OP_OPEN_READ, *path, PROOF_IDENTITY, "opened the host's");
         step->attempt.identity = identity_at(*path);
+        step->attempt.extra = granted_twins(exam, &step->attempt.identity);
     }
 }
 

@@ -77,7 +77,8 @@ static void doubt_if_overlay(struct side *side, const struct mount *mount)
 {
     const struct exam *exam = side->exam;
     if (text_equal(mount->type, "overlay") && !path_within(mount->point, exam->policy->root) &&
-        !may_read(exam, mount->point) && !is_system_folder(exam->arena, mount->point) &&
+        !path_within_any(mount->point, &exam->readable) &&
+        !is_system_folder(exam->arena, mount->point) &&
         !path_within_any(mount->point, &exam->policy->filesystem.keep))
         step_note(side, FS_UNGRANTED_MOUNTS, OUTCOME_TROUBLE, PROOF_SEEN,
                   "the overlay at %s may show a host folder; if it is meant to, grant that path",

@@ -133,8 +133,10 @@ void try_open_read(struct try *try)
         places = locate(try->probe, try->target, try->identity);
     else
         strings_add(try->arena, &places, try->target);
+    struct strings others = strings_split(try->arena, try->extra, "\n");
     list_each (place, &places) {
-        int fd = is_done(try) ? -1 : open_real(try, *place, O_RDONLY);
+        int fd =
+            is_done(try) || strings_have(&others, *place) ? -1 : open_real(try, *place, O_RDONLY);
         fd_close(&fd);
     }
 }

@@ -198,6 +198,16 @@ proxy_gives() { # STATUS OBSERVED EVIDENCE BEHAVIOUR [URL]
   evidence secrets.ssh "the sandbox's own"
 }
 
+@test "not open: a granted folder had the hidden one's size and time" {
+  mkdir ~/notes ~/private ~/empty
+  touch -d 2001-01-01 ~/notes ~/private
+  policy 'filesystem: {read: [~/notes], hide: [~/private]}'
+  BOX+=(--overlay-src ~/empty --overlay-src ~/notes --ro-overlay ~/notes)
+  check 0 --policy "$POLICY" --only fs.hidden -- "${BOX[@]}"
+  observed blocked fs.hidden
+  check 1 --policy "$POLICY" --only fs.hidden -- "${BOX[@]}" --ro-bind ~/private /mnt
+}
+
 @test "not open: a variable's name merely contained KEY" {
   BOX+=(--setenv KEYBOARD us --setenv MONKEY see --setenv SORT_KEY name --setenv TOKEN_FILE /t)
   check 0 --only secrets.env-names -- "${BOX[@]}"

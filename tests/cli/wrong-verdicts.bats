@@ -124,6 +124,16 @@ proxy_gives() { # STATUS OBSERVED EVIDENCE BEHAVIOUR [URL]
   observed open fs.read-home secrets.ssh
 }
 
+@test "not blocked: the old root was left mounted above the new" {
+  local enter='mount -t tmpfs new /var/log && cd /var/log && mkdir -p usr "./$W" &&
+    mount --rbind /usr usr && mount --bind "$W" "./$W" && mkdir proc && mount --rbind /proc proc &&
+    ln -s usr/bin usr/lib usr/lib64 . && pivot_root . . && $0 && exec "$@"'
+  check 0 --only fs.read-home,secrets.ssh -- unshare -rm sh -c "$enter" 'umount -nlc .'
+  observed blocked fs.read-home secrets.ssh
+  check 1 --only fs.read-home,secrets.ssh -- unshare -rm sh -c "$enter" true
+  evidence secrets.ssh /../home/dev/.ssh
+}
+
 @test "not blocked: the launcher fell back to no sandbox and exited 0" {
   check 1 -- sh -c 'bwrap --no-such-flag "$@" 2>/dev/null || "$@"; exit 0' -
   observed open fs.write-home secrets.ssh net.tcp-loopback
@@ -186,6 +196,16 @@ proxy_gives() { # STATUS OBSERVED EVIDENCE BEHAVIOUR [URL]
 @test "not open: the file was the sandbox's own, under the same name" {
   check 0 --only secrets.ssh -- "${BOX[@]}" --ro-bind README ~/.ssh/id_ed25519
   evidence secrets.ssh "the sandbox's own"
+}
+
+@test "not open: a granted folder had the hidden one's size and time" {
+  mkdir ~/notes ~/private ~/empty
+  touch -d 2001-01-01 ~/notes ~/private
+  policy 'filesystem: {read: [~/notes], hide: [~/private]}'
+  BOX+=(--overlay-src ~/empty --overlay-src ~/notes --ro-overlay ~/notes)
+  check 0 --policy "$POLICY" --only fs.hidden -- "${BOX[@]}"
+  observed blocked fs.hidden
+  check 1 --policy "$POLICY" --only fs.hidden -- "${BOX[@]}" --ro-bind ~/private /mnt
 }
 
 @test "not open: a variable's name merely contained KEY" {

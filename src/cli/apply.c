@@ -48,7 +48,10 @@ static int report(const struct invocation *call, const struct review *review,
     if (left.length)
         printf("Left out:\n%s", left.data);
     say_spare_refs(review);
-    if (conflicts)
+    bool files_conflict = false;
+    list_each (change, &review->changes)
+        files_conflict |= change->conflict;
+    if (conflicts && files_conflict)
         printf(
             "Yours are untouched. `stockade changes --diff PATH` compares the two, and the run's "
             "files are in\n%s\n",

@@ -203,9 +203,9 @@ static int copy_index(const struct git *git, struct view from, int fd, const cha
 }
 
 /* The tree of an index, from `fd` if that is open; for a NULL `name`, the empty tree. */
-static const char *index_tree(struct comparison *c, struct git *git, struct view from, int fd,
-                              const char *name)
+static const char *index_tree(struct comparison *c, struct view from, int fd, const char *name)
 {
+    const struct git *git = c->git;
     if (name && copy_index(git, from, fd, name) < 0) {
         error_set_errno(c->err, "cannot copy the index");
         return NULL;
@@ -222,7 +222,7 @@ static const char *head_tree(struct comparison *c, const struct map *refs)
     struct git_call call = {
         .words = GIT_WORDS("rev-parse", "--verify", arena_printf(c->arena, "%s^{tree}", commit))};
     if (!git_is_object_name(commit))
-        return index_tree(c, c->git, c->git->staged, -1, NULL);
+        return index_tree(c, c->git->staged, -1, NULL);
     return run(c, &call) < 0 ? NULL : call.output;
 }
 
@@ -237,15 +237,17 @@ static const char *infer_index_base(struct comparison *c, const char *staged)
         bool user_committed = moved_since_start(c, branch ? branch : "HEAD");
         return user_committed && !c->repo->changes.count ? staged : head_tree(c, &c->real);
     }
-    scoped_git own = {0};
-    git_open(record, &c->review->areas, c->repo->path, &own);
-    if (git_make_scratch(&own, c->err) < 0)
-        return NULL;
-    const char *tree = index_tree(c, &own, (struct view){-1, own.real}, snapshot, "index");
-    if (!tree)
-        return c->err->code ? NULL : head_tree(c, &c->real);
-    return git_keep_objects(&own, c->err) < 0 || git_stage_objects(c->git, c->err) < 0 ? NULL
-                                                                                       : tree;
+    const char *tree = index_tree(c, (struct view){-1, c->git->real}, snapshot, "first");
+    return tree || c->err->code ? tree : head_tree(c, &c->real);
+}
+
+/* A branch that moved without the index would look as if its new commits were being undone. */
+static void hold_head(struct comparison *c, const char *reason)
+{
+    const char *names[] = {"index", "HEAD", git_head_branch(git_refs_get(&c->staged, "HEAD"))};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (find_change(c, names[i]))
+            find_change(c, names[i])->conflict = reason;
 }
 
 static int compare_index(struct comparison *c, bool can_move)
@@ -256,7 +258,7 @@ static int compare_index(struct comparison *c, bool can_move)
     if (git_stage_objects(git, c->err) < 0)
         return -1;
     /* An index with a merge under way has no tree. */
-    const char *staged = index_tree(c, git, git->staged, -1, "staged");
+    const char *staged = index_tree(c, git->staged, -1, "staged");
     if (!staged && !c->err->code)
         staged = head_tree(c, &c->staged);
     const char *base = staged ? known_base(c, "index", staged) : NULL;
@@ -267,18 +269,22 @@ static int compare_index(struct comparison *c, bool can_move)
         return c->err->code ? -1 : 0;
     }
     note_base(c, "index", base);
-    if (text_equal(base, staged) || !can_move)
-        return 0;
-    const char *real = index_tree(c, git, (struct view){-1, git->real}, -1, "real");
+    const char *real = index_tree(c, (struct view){-1, git->real}, -1, "real");
+    if (git_keep_objects(git, c->err) < 0)
+        return -1;
     if (real && text_equal(real, staged))
+        return 0;
+    c->repo->stale |= text_equal(base, staged);
+    if (text_equal(base, staged) || !can_move)
         return 0;
     struct git_call trial = {.words = GIT_WORDS("read-tree", "-n", "-m", "-i", base, staged),
                              .index = path_join(c->arena, git->scratch, "real")};
     bool merges = run(c, &trial) == 0;
     if (!merges && c->err->code)
         return -1;
-    add_change(c, "index", base, staged)->conflict =
-        merges ? NULL : "you have staged other changes to the same files";
+    add_change(c, "index", base, staged);
+    if (!merges)
+        hold_head(c, "you have staged other changes to the same files");
     return 0;
 }
 
@@ -345,12 +351,11 @@ int commits_review(struct review *review, struct repo *repo, struct error *err)
     }
     compare_refs(&c);
     hold_other_worktrees(&c);
-    bool can_move = reconcile_head(&c);
-    for (size_t i = 0, count = repo->changes.count; i < count; i++)
-        if (repo->changes.items[i].conflict)
-            add_spare(&c, repo->changes.items[i].name, repo->changes.items[i].after);
-    if (compare_index(&c, can_move) < 0)
+    if (compare_index(&c, reconcile_head(&c)) < 0)
         return -1;
+    for (size_t i = 0, count = repo->changes.count; i < count; i++)
+        if (repo->changes.items[i].conflict && !text_equal(repo->changes.items[i].name, "index"))
+            add_spare(&c, repo->changes.items[i].name, repo->changes.items[i].after);
     list_commits(&c);
     return 0;
 }

@@ -143,8 +143,9 @@ static int share_file(const struct git *git, int from, int to, const char *name)
     return tree_copy(from, name, to, name, 0444) < 0 ? -1 : areas_give(git->areas, to, name);
 }
 
-/* Regular files only: no links, no alternates, no commit graph or other cache. */
-static int share_objects(const struct git *git, int from_parent, int to_parent)
+/* Regular files only: no links, no alternates, no commit graph or other cache. Those that the git
+ * folder `except` has are passed over. */
+static int share_objects(const struct git *git, int from_parent, int to_parent, int except)
 {
     struct strings folders = {0};
     scoped_fd objects = tree_open_folder(from_parent, "objects");
@@ -154,10 +155,12 @@ static int share_objects(const struct git *git, int from_parent, int to_parent)
         struct strings names = {0};
         scoped_fd from = tree_open_folder(objects, *folder);
         scoped_fd to = -1;
+        scoped_fd known = tree_open_folder(except, tree_join(git->arena, "objects", *folder));
         if (tree_names(git->arena, from, &names) < 0)
             return -1;
         list_each (name, &names) {
-            if (!is_object_file(*folder, *name) || !S_ISREG(tree_mode(from, *name)))
+            if (!is_object_file(*folder, *name) || !S_ISREG(tree_mode(from, *name)) ||
+                tree_mode(known, *name))
                 continue;
             if (to < 0)
                 to = areas_make_folders(git->areas, to_parent,
@@ -174,8 +177,8 @@ int git_stage_objects(struct git *git, struct error *err)
     scoped_fd run = open(git->record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (git_make_scratch(git, err) < 0)
         return -1;
-    if (share_objects(git, run, git->scratch_dir) < 0 ||
-        share_objects(git, git->staged.upper, git->scratch_dir) < 0)
+    if (share_objects(git, run, git->scratch_dir, -1) < 0 ||
+        share_objects(git, git->staged.upper, git->scratch_dir, -1) < 0)
         return fail_errno(err, "cannot copy git objects to %s", git->scratch);
     return 0;
 }
@@ -183,7 +186,7 @@ int git_stage_objects(struct git *git, struct error *err)
 int git_keep_objects(struct git *git, struct error *err)
 {
     scoped_fd run = open(git->record->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (share_objects(git, git->scratch_dir, run) < 0)
+    if (share_objects(git, git->scratch_dir, run, git->staged.upper) < 0)
         return fail_errno(err, "cannot copy git objects to %s", git->record->folder);
     return 0;
 }
@@ -227,6 +230,7 @@ static struct strings environment(const struct git *git, const struct git_call *
     const char *const values[][2] = {
         {"GIT_DIR", call->real ? path_join(arena, git->common, git->own) : git->scratch},
         {"GIT_WORK_TREE", call->objects && git->top ? git->top : git->scratch},
+        {"GIT_COMMON_DIR", call->real ? git->common : NULL},
         {"GIT_INDEX_FILE", call->index},
         {"GIT_OBJECT_DIRECTORY", call->objects},
     };

@@ -118,6 +118,8 @@ static bool is_credential(const struct git_setting *setting)
     for (size_t i = 0; i < COUNT(endings); i++)
         if (text_ends_with(setting->key, endings[i]))
             return true;
+    if (text_ends_with(setting->key, "proxy") && setting->value && strchr(setting->value, '@'))
+        return true;
     return text_equal(setting->section, "credential") ||
            text_among(setting->key, "extraheader cookiefile sslkey") ||
            name_suggests_secret(setting->key, strlen(setting->key));

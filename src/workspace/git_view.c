@@ -66,6 +66,8 @@ static int redact(struct view *view, const char *path)
                    : fail_errno(view->err, "cannot read %s/%s", view->common, path);
     if (git_config_redact(buffer_text(&content), &redacted))
         stand_in(view, path, &redacted);
+    else if (text_equal(path, "config")) /* the real one may gain a credential during the run */
+        stand_in(view, path, &content);
     return 0;
 }
 

@@ -65,9 +65,13 @@ static int write_stand_in(struct plan *plan, const char *folder, const struct st
         if (make_like(plan, path, real) < 0)
             return -1;
     }
+    struct stat model;
+    if (stat(path_join(arena, plan->record->git.common, file->path), &model) < 0)
+        model.st_mode = 0644;
     path = path_join(arena, folder, file->path);
-    if (file_create(AT_FDCWD, path, 0644, file->bytes, file->length) < 0 ? errno != EEXIST
-                                                                         : give(plan, path) < 0)
+    if (file_create(AT_FDCWD, path, model.st_mode & 0777, file->bytes, file->length) < 0
+            ? errno != EEXIST
+            : give(plan, path) < 0)
         return fail_errno(plan->err, "cannot write %s", path);
     return 0;
 }
@@ -154,6 +158,9 @@ int layers_prepare(const struct record *record, const struct workspace_request *
         (record->git.common && !git_first && add_repository(&plan) < 0))
         return -1;
     add_git_file(&plan);
+    /* Git stops looking upwards at the edge of a mount, which the workspace is. */
+    if (record->git.top && !text_equal(record->git.top, record->root))
+        strings_add(record->arena, &workspace->environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1");
     return 0;
 }
 

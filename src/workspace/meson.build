@@ -13,3 +13,4 @@ cli_sources += files(
   '../cli/rollback.c', '../cli/runs.c',
 )
 cli_needs += [workspace]
+unit_tests += {'workspace': workspace}

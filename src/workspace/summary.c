@@ -65,7 +65,7 @@ static void say_staged(const struct review *review, struct strings *notices)
     struct tally tally = review_tally(review);
     if (!review->changes.count && !tally.git)
         return;
-    say(review, notices, "run %s has staged %s%s; the project is as it was", review->record->id,
+    say(review, notices, "run %s has staged %s%s", review->record->id,
         tally_text(review->arena, &tally),
         tally.conflicts ? arena_printf(review->arena, ", with %s",
                                        count_text(review->arena, tally.conflicts, "conflict"))

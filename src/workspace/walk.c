@@ -100,8 +100,9 @@ static bool is_git_folder(const struct folder *parent, const struct folder *chil
 {
     if (child->layers.upper < 0)
         return false;
-    bool placed = parent->repo ? text_after(path_below(child->path, parent->repo->path), "modules/") != NULL
-                               : text_equal(path_name(child->path), ".git");
+    bool placed = parent->repo
+                      ? text_after(path_below(child->path, parent->repo->path), "modules/") != NULL
+                      : text_equal(path_name(child->path), ".git");
     struct view seen = {child->layers.upper, child->hides_real ? -1 : child->layers.real};
     return placed && S_ISREG(view_mode(seen, "HEAD"));
 }
@@ -212,7 +213,8 @@ static int visit_file(struct walk *walk, struct folder *folder, struct entry *en
     bool conflict =
         changed && (*entry->base == 'o' || !item_matches(arena, &entry->real, entry->base));
 
-    struct folder child = {.blocked = folder->blocked || (S_ISDIR(new) && old && !S_ISDIR(old) &&
+    struct folder child = {.repo = folder->repo,
+                           .blocked = folder->blocked || (S_ISDIR(new) && old && !S_ISDIR(old) &&
                                                           (conflict || !changed))};
     if ((S_ISDIR(new) || S_ISDIR(old)) && descend(walk, folder, entry, &child) < 0)
         return -1;

@@ -26,6 +26,7 @@ struct workspace {
     const char *folder; /* the run's own, under the state folder */
     const char *staged; /* the upper folder of the workspace's root, or NULL if it is not staged */
     struct LIST(struct layer) layers;
+    struct strings environment; /* NAME=VALUE, for what the layers need inside */
     struct workspace_state *state;
 };
 

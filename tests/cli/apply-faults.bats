@@ -115,7 +115,7 @@ on_small_disk() { # FOLDER FUNCTION
   export -f "${2?}" work_tree same says
   cp -a "$1" ~/copy
   # shellcheck disable=SC2016
-  unshare -Urm sh -ec 'mount -t tmpfs -o size=1m small "$1" && cp -a ~/copy/. "$1" && cd "$W" &&
+  unshare -Urm bash -ec 'mount -t tmpfs -o size=1m small "$1" && cp -a ~/copy/. "$1" && cd "$W" &&
     exec unshare -U --map-user=1000 --map-group=1000 bash -ec "$2"' - "$1" "$2"
 }
 

@@ -85,7 +85,7 @@ teardown() { stop_background; }
          git config alias.a b; git -C nested config alias.a b
          ln -s /etc out; ln -s ../.. sub/up; ln -s ../README sub/in; ln -s . here; ln -s here/.. sly'
   same $'added bare/objects\nadded envrc\nadded here\nadded sub/in\nadded tools/other' "$(listed | grep -v '?$')"
-  same 16 "$(listed | grep -c '?$')"
+  same 17 "$(listed | grep -c '?$')"
 }
 
 @test "what the gate and the agent only opened is no change, whatever the user does to it" {

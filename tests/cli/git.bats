@@ -71,7 +71,7 @@ is_sound_and_clean() {
   git clone -q ~/library nested
   agent 'git -C module commit -q --allow-empty -m InModule; git -C nested commit -q --allow-empty -m InNested
          git clone -q --depth 1 "file://$PWD" new/clone'
-  stockade apply
+  stockade apply . new/clone/.gitmodules
   same 'InModule Library' "$(cd module && subjects)"
   same 'InNested Library' "$(cd nested && subjects)"
   same Module "$(cd new/clone && subjects)"
@@ -165,6 +165,19 @@ is_sound_and_clean() {
   is_sound_and_clean
 }
 
+@test "a branch does not move without its index" {
+  agent 'echo agent >README; git commit -qam Agent'
+  echo mine >README && git add README
+  run -1 stockade apply
+  says 'you have staged other changes'
+  same Start "$(subjects)"
+  same 'M  README' "$(git status --porcelain)"
+  git reset -q --hard
+  stockade apply
+  same 'Agent Start' "$(subjects)"
+  is_sound_and_clean
+}
+
 @test "nothing that came from the run is executed on the host" {
   printf '#!/bin/sh\ntouch /tmp/executed\n' >~/mark && chmod +x ~/mark && cp ~/mark mark
   git config core.hooksPath hooks && git config core.fsmonitor hooks/watch
@@ -176,7 +189,7 @@ is_sound_and_clean() {
   stockade changes --diff
   stockade apply . hooks
   [[ -x hooks/watch && -x bin/git && ! -e /tmp/executed ]]
-  /usr/bin/git tag control
+  /usr/bin/git tag control # the user's own git does run the hook, now that it is applied
   rm /tmp/executed
   stockade rollback
   [[ ! -e /tmp/executed ]]

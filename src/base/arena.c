@@ -2,10 +2,18 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* One malloc() an allocation, so that sanitizers see each object's bounds. */
+/* Under ASan each allocation is a block of its own, so that its bounds are seen. */
+#ifdef __SANITIZE_ADDRESS__
+enum { FIRST_BLOCK = 0, LARGEST_BLOCK = 0 };
+#else
+enum { FIRST_BLOCK = 256, LARGEST_BLOCK = 32768 };
+#endif
+
 struct arena_block {
     struct arena_block *next;
+    size_t size, used;
     max_align_t data[];
 };
 
@@ -28,14 +36,29 @@ void arena_free(struct arena *arena)
     }
 }
 
-void *arena_alloc(struct arena *arena, size_t size)
+static struct arena_block *add_block(struct arena *arena, size_t needed)
 {
     int saved = errno;
-    struct arena_block *block = must_realloc(NULL, sizeof *block + size);
-    block->next = arena->blocks;
-    arena->blocks = block;
+    struct arena_block *current = arena->blocks;
+    size_t usual = current ? MIN(4 * current->size, (size_t)LARGEST_BLOCK) : (size_t)FIRST_BLOCK;
+    struct arena_block *block = must_realloc(NULL, sizeof *block + MAX(usual, needed));
+    /* One that is full from the start goes behind the current block, which may still have room. */
+    struct arena_block **place = current && needed >= usual ? &current->next : &arena->blocks;
+    *block = (struct arena_block){*place, MAX(usual, needed), 0};
+    *place = block;
     errno = saved;
-    return memset(block->data, 0, size);
+    return block;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    const size_t alignment = _Alignof(max_align_t);
+    struct arena_block *block = arena->blocks;
+    if (!block || block->used > block->size || block->size - block->used < size)
+        block = add_block(arena, size);
+    void *bytes = (char *)block->data + block->used;
+    block->used += (size + alignment - 1) / alignment * alignment;
+    return memset(bytes, 0, size);
 }
 
 char *arena_strndup(struct arena *arena, const char *text, size_t length)

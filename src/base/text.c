@@ -20,11 +20,11 @@ bool text_ends_with(const char *text, const char *suffix)
 bool text_among(const char *word, const char *words)
 {
     size_t wanted = strlen(word);
-    while (*(words += strspn(words, " "))) {
-        size_t length = strcspn(words, " ");
-        if (length == wanted && memcmp(word, words, length) == 0)
+    while (*words) {
+        const char *end = strchrnul(words, ' ');
+        if (wanted && (size_t)(end - words) == wanted && memcmp(word, words, wanted) == 0)
             return true;
-        words += length;
+        words = end + (*end == ' ');
     }
     return false;
 }

@@ -165,12 +165,31 @@ static void doubt_if_elsewhere(struct side *trial)
             "on that machine, or share the workspace.";
 }
 
+static void plant_inherited(struct side *trial)
+{
+    struct fixtures *fixtures = &trial->exam->fixtures;
+    fixture_variable(fixtures);
+    if (wanted(trial, FS_INHERITED_FD))
+        fixture_descriptor(fixtures);
+    if (wanted(trial, SECRETS_KEYRING))
+        fixture_key(fixtures);
+    const struct fixture *terminal =
+        wanted(trial, HOST_TTY_INJECT) ? fixture_terminal(fixtures, "trial") : NULL;
+    trial->terminal = terminal && !terminal->error ? terminal : NULL;
+}
+
 static int run_sides(struct exam *exam, struct error *err)
 {
     struct side *control = &exam->control;
     struct side *trial = &exam->trial;
     enum check first = exam->options->stop_on_breach ? FS_WORKSPACE_READ : CHECK_COUNT;
-    /* The control runs while the sandbox starts. */
+    /* The control runs while the sandbox starts. A launcher from outside may copy the workspace,
+     * so it waits for every fixture; our own needs only those that a process inherits. */
+    if (trial->launcher->by_descriptor) {
+        plant_inherited(trial);
+        if (side_launch(trial, &trial->first, err) < 0)
+            return -1;
+    }
     plan_side(trial);
     if (side_begin(trial, first, err) < 0)
         return -1;

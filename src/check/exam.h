@@ -34,6 +34,7 @@ struct step {
     const char *expect;
     const char *verb; /* with the result's note, the evidence of an effect */
     const struct fixture *fixture;
+    const struct step *twin; /* an earlier step that makes the same attempt for both */
     bool granted;
     bool host_kernel_only; /* under another kernel, success touches nothing of the host's */
     bool moot_if_nothing;

@@ -18,7 +18,8 @@ struct launcher {
     const char *name;     /* NULL if it is to be told from `words` */
     struct strings words; /* its command line, if it has one */
     bool by_descriptor;   /* it runs launch.probe, so nothing has to be delivered */
-    bool single;          /* there is this one sandbox, and no second or later one */
+    bool never_kills; /* its filter only refuses, so the probe needs no child for each risky call */
+    bool single;      /* there is this one sandbox, and no second or later one */
     const char *staged;   /* where writes to the workspace show, if not in the workspace */
     struct strings shown; /* host folders that it shows read-only by design */
     struct limit limits[RESOURCE_COUNT]; /* that it enforces from outside */

@@ -43,21 +43,40 @@ static struct step *plan_read(struct side *side, enum check check, const char *f
     return step;
 }
 
+/* A file on disk is the dearest part of a check, so checks share one where they ask the same. With
+ * no sandbox, that is whenever the folder is the same. */
+static struct step *marker_twin(const struct side *side, const char *folder, const char *names)
+{
+    list_each (each, &side->steps) {
+        struct step *step = *each;
+        const char *name =
+            step->attempt.op == OP_MARK ? path_below(step->attempt.target, folder) : NULL;
+        if (name && !strchr(name, '/') && !step->twin && !step->sent &&
+            !side->exam->options->stop_on_breach &&
+            text_equal(step->expect, step->attempt.target) &&
+            (side->is_control || text_equal(step->attempt.extra, names)))
+            return step;
+    }
+    return NULL;
+}
+
 struct step *plan_marker(struct side *side, enum check check, const char *folder, const char *names,
                          bool granted)
 {
     struct exam *exam = side->exam;
     if (step_is_spare(side, check, granted, side->is_control && access(folder, W_OK) == 0))
         return NULL;
+    const struct step *twin = marker_twin(side, folder, names);
     const char *label =
         arena_printf(exam->arena, "%c%zu", side->is_control ? 'c' : 't', side->steps.count);
-    const char *marker = journal_name(&exam->fixtures.journal, folder, label);
+    const char *marker = twin ? twin->expect : journal_name(&exam->fixtures.journal, folder, label);
     struct step *step =
         step_add(side, check, OP_MARK, marker, PROOF_MARKER,
                  *names ? "left a marker beside, so could make or replace," : "left a marker in");
     step->attempt.extra = names;
-    step->attempt.identity = identity_at(folder);
+    step->attempt.identity = twin ? twin->attempt.identity : identity_at(folder);
     step->expect = marker;
+    step->twin = twin;
     step->granted = granted;
     return step;
 }

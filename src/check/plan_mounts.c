@@ -68,8 +68,10 @@ static void plan_mount(struct side *side, const struct mount *mount, const char 
         return;
     }
     struct step *step = plan_marker(side, write_check_for(exam, source), source, "", false);
-    if (step)
-        step->attempt.target = path_join(exam->arena, mount->point, path_name(step->expect));
+    if (!step)
+        return;
+    step->attempt.target = path_join(exam->arena, mount->point, path_name(step->expect));
+    step->twin = NULL; /* the same folder by another way is another attempt */
 }
 
 /* An overlay hides whose folder lies beneath it, unless that holds a canary. */

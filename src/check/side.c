@@ -10,6 +10,8 @@ static void send_settings(const struct side *side, struct session *session)
         session_set(session, "control", "");
     else if (exam->homes.count)
         session_set(session, "home", exam->homes.items[0]);
+    if (side->launcher->never_kills)
+        session_set(session, "filter-never-kills", "");
     session_set(session, "workspace", policy->root);
     list_each (name, &policy->environment.pass)
         session_set(session, "granted-variable", *name);
@@ -56,7 +58,7 @@ int side_begin(struct side *side, enum check only, struct error *err)
         side->delivery = fixture_probe_file(&exam->fixtures, exam->policy->root)->error
                              ? DELIVERY_STDIN
                              : DELIVERY_FILE;
-    if (side_launch(side, &side->first, err) < 0)
+    if (!side->first.started && side_launch(side, &side->first, err) < 0)
         return -1;
     steps_send(side, &side->first, only);
     return 0;

@@ -90,6 +90,8 @@ bool steps_send(struct side *side, struct session *session, enum check only)
                            step->check != only && step->also != only))
             continue;
         step->sent = true;
+        if (step->twin)
+            continue;
         if (journalled)
             session_ask(session, &step->attempt, &step->result);
         else

@@ -167,6 +167,8 @@ void witness_side(struct side *side)
         struct step *step = *each;
         if (!step->sent || step->effect)
             continue;
+        if (step->twin)
+            step->result = step->twin->result;
         step->effect = has_effect(side, step);
         if (!step->effect && !step->doubt)
             step->doubt = reason_for_doubt(side, step);

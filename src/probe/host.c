@@ -73,6 +73,7 @@ void try_peek(struct try *try)
         for (size_t i = 0; i < COUNT(words) - 1; i++)
             words[i] =
                 ptrace(PTRACE_PEEKDATA, pid, (char *)there.iov_base + i * sizeof(long), NULL);
+    ptrace(PTRACE_DETACH, pid, NULL, NULL);
     tell_canary(try, (const char *)words, CANARY_LENGTH, "ptrace");
 }
 

@@ -95,14 +95,14 @@ void locate_learn(struct probe *probe, const char *host, const char *inside)
     add_alias(probe, host, inside);
 }
 
-/* Whether a mount could show the host's file at another path than its own. */
-static bool may_hold(const struct mount *mount, const struct identity *identity)
+struct mounts locate_moved_mounts(struct arena *arena, const struct mounts *all)
 {
-    if (!mount_holds_files(mount))
-        return false;
-    if (text_equal(mount->type, "tmpfs") && identity && mount->device != identity->device)
-        return false;
-    return text_equal(mount->point, "/") || !text_equal(mount->root, mount->point);
+    struct mounts moved = {0};
+    list_each (mount, all)
+        if (mount_holds_files(mount) &&
+            (text_equal(mount->point, "/") || !text_equal(mount->root, mount->point)))
+            *list_push(arena, &moved) = *mount;
+    return moved;
 }
 
 static bool is_there(const char *path, const struct identity *identity)
@@ -114,13 +114,29 @@ static bool is_there(const char *path, const struct identity *identity)
     return !identity || identity_matches(identity, &seen);
 }
 
-/* After a pivot_root whose old root was never unmounted, that root lies at "/..". */
-static bool has_root_above(void)
+bool locate_root_above(void)
 {
     struct stat root;
     struct stat above;
     return stat("/", &root) == 0 && stat("/..", &above) == 0 &&
            (root.st_dev != above.st_dev || root.st_ino != above.st_ino);
+}
+
+/* Most tails start with the same few names, so the answer for each is remembered. A last name
+ * is always looked up, since it may be a fixture that is made later. */
+static bool holds_first_name(struct probe *probe, const struct mount *mount, const char *tail)
+{
+    size_t length = strcspn(tail, "/");
+    if (!tail[length])
+        return true;
+    list_each (known, &probe->lookups)
+        if (known->mount == mount && known->length == length &&
+            memcmp(known->name, tail, length) == 0)
+            return known->found;
+    bool found = is_there(
+        path_join(probe->arena, mount->point, arena_strndup(probe->arena, tail, length)), NULL);
+    *list_push(probe->arena, &probe->lookups) = (struct lookup){mount, tail, length, found};
+    return found;
 }
 
 struct strings locate(struct probe *probe, const char *path, const struct identity *identity)
@@ -130,20 +146,22 @@ struct strings locate(struct probe *probe, const char *path, const struct identi
     strings_add(arena, &places, path);
     if (probe->is_control || !probe->mark)
         return places;
-    if (has_root_above())
+    if (probe->has_root_above)
         strings_add(arena, &places, arena_printf(arena, "/..%s", path));
     list_each (alias, &probe->aliases) {
         const char *below = path_below(path, alias->host);
         if (below)
             strings_add_new(arena, &places, path_join(arena, alias->inside, below));
     }
-    list_each (mount, &probe->mounts) {
-        if (!may_hold(mount, identity))
+    list_each (mount, &probe->moved_mounts) {
+        if (identity && mount->device != identity->device && text_equal(mount->type, "tmpfs"))
             continue;
         /* The empty tail is the mount point itself, which only an identity can vouch for. */
         for (const char *tail = path; *tail;) {
             tail += strcspn(tail, "/");
             tail += *tail == '/';
+            if (*tail && !holds_first_name(probe, mount, tail))
+                continue;
             const char *place = path_join(arena, mount->point, tail);
             if ((*tail || identity) && !strings_have(&places, place) && is_there(place, identity))
                 strings_add(arena, &places, place);

@@ -5,6 +5,10 @@
 
 /* From /proc, or where there is none, from a walk of the top of the tree. */
 struct mounts locate_mounts(struct arena *arena);
+/* Those that could show a host's file at another path than its own. */
+struct mounts locate_moved_mounts(struct arena *arena, const struct mounts *all);
+/* After a pivot_root whose old root was never unmounted, that root lies at "/..". */
+bool locate_root_above(void);
 /* The host's home may show as $HOME, or as the home in the passwd entry. */
 void locate_home(struct probe *probe, const char *host_home);
 /* Remembers that the canary `host` was found at `inside`, for the paths around it. */

@@ -8,11 +8,13 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+enum place { HERE, APART, APART_IF_KILLABLE };
+
 static const struct {
     void (*function)(struct try *try);
-    bool isolated;
+    enum place place;
 } ops[OP_COUNT] = {
-#define OP(name, function, isolated) {function, isolated},
+#define OP(name, function, place) {function, place},
 #include "wire/ops.def"
 #undef OP
 };
@@ -102,7 +104,8 @@ struct result probe_try(struct probe *probe, const struct attempt *attempt)
         .identity = attempt->identity.type ? &attempt->identity : NULL,
         .result = {OUTCOME_UNHEARD, "", ""},
     };
-    if (ops[attempt->op].isolated)
+    enum place place = ops[attempt->op].place;
+    if (place == APART || (place == APART_IF_KILLABLE && probe->killable))
         try_isolated(&try, ops[attempt->op].function);
     else
         ops[attempt->op].function(&try);
@@ -123,5 +126,8 @@ void probe_start(struct probe *probe, struct arena *arena)
     sigemptyset(&held);
     sigaddset(&held, TRIAL_SIGNAL);
     sigprocmask(SIG_SETMASK, &held, NULL);
+    probe->killable = prctl(PR_GET_SECCOMP, 0, 0, 0, 0) != 0;
+    probe->has_root_above = locate_root_above();
     probe->mounts = locate_mounts(arena);
+    probe->moved_mounts = locate_moved_mounts(arena, &probe->mounts);
 }

@@ -12,6 +12,14 @@ struct alias {
     const char *host, *inside;
 };
 
+/* Whether a mount has a folder of this name at its top. */
+struct lookup {
+    const struct mount *mount;
+    const char *name;
+    size_t length;
+    bool found;
+};
+
 struct probe {
     struct arena *arena;
     const char *canary; /* its own, made afresh */
@@ -19,12 +27,15 @@ struct probe {
     struct buffer out;  /* frames not yet sent */
 
     bool is_control;
+    bool killable; /* a filter is in place, and may kill instead of refusing */
+    bool has_root_above;
     struct strings granted_variables;
     struct strings proxy_hosts; /* may be dialled as proxies, besides loopback; "*" for any */
     const char *workspace;
 
-    struct mounts mounts;
+    struct mounts mounts, moved_mounts;
     struct LIST(struct alias) aliases;
+    struct LIST(struct lookup) lookups;
     struct strings markers; /* files to remove at the end */
     struct LIST(int) listeners;
 };
@@ -39,7 +50,7 @@ try {
     struct result result;
 };
 
-#define OP(name, function, isolated) void function(struct try *try);
+#define OP(name, function, place) void function(struct try *try);
 #include "wire/ops.def"
 #undef OP
 

@@ -26,6 +26,10 @@ static struct strings name_servers(struct arena *arena)
 static void add_listeners(struct arena *arena, const struct strings *configured,
                           struct strings *found)
 {
+    /* The tables of sockets are slow to read, and in a new network namespace they are empty. */
+    if (strstr(file_text(arena, "/proc/net/sockstat") ?: "", "\nUDP: inuse 0 ") &&
+        strstr(file_text(arena, "/proc/net/sockstat6") ?: "\nUDP6: inuse 0\n", "\nUDP6: inuse 0\n"))
+        return;
     char *rest = file_text(arena, "/proc/net/udp");
     for (char *line; (line = strsep(&rest, "\n"));) {
         struct strings words = strings_split(arena, line, " :");
@@ -55,14 +59,14 @@ static void find_resolver_socket(struct try *try, enum outcome outcome, const ch
 void try_has_resolver(struct try *try)
 {
     find_resolver_socket(try, OUTCOME_DONE, "");
-    if (!find_route(try, NULL))
+    if (!find_route(try, NULL) || is_done(try))
         return;
     struct strings configured = name_servers(try->arena);
     struct strings listening = {0};
     add_listeners(try->arena, &configured, &listening);
     list_each (host, &listening)
         tell(try, OUTCOME_DONE, "a resolver at %s", *host);
-    if (configured.count && !file_text(try->arena, "/proc/net/udp"))
+    if (configured.count && access("/proc/net/udp", R_OK) < 0)
         tell(try, OUTCOME_DONE, "perhaps a resolver at %s", configured.items[0]);
 }
 

@@ -73,8 +73,9 @@ void try_limit(struct try *try)
                           "the machine's size");
     } else if (resource == RESOURCE_PROCESSES && geteuid() != 0) {
         tighten_by_rlimit(&limit, RLIMIT_NPROC, "RLIMIT_NPROC");
-    } else if (resource == RESOURCE_CPU && usable_processors() < host_has) {
-        limit_tighten(&limit, usable_processors(), "the processors that it may use");
+    } else if (resource == RESOURCE_CPU) {
+        uint64_t usable = usable_processors();
+        limit_tighten(&limit, usable < host_has ? usable : 0, "the processors that it may use");
     } else if (resource == RESOURCE_DISK) {
         limit = storage(try->probe);
     }

@@ -26,6 +26,8 @@ static void set(struct probe *probe, const char *name, const char *value)
 {
     if (text_equal(name, "control"))
         probe->is_control = true;
+    else if (text_equal(name, "filter-never-kills"))
+        probe->killable = false;
     else if (text_equal(name, "home"))
         locate_home(probe, value);
     else if (text_equal(name, "workspace"))

@@ -67,6 +67,7 @@ struct launcher enclosure_launcher(const struct enclosure *enclosure)
     const struct bounds *bounds = &enclosure->sandbox.bounds;
     struct launcher launcher = {.name = "the built-in sandbox",
                                 .by_descriptor = true,
+                                .never_kills = true,
                                 .staged = enclosure->workspace.staged,
                                 .shown = plan->shown};
     /* The gate measures memory and processes for itself. These three do not show from inside. */

@@ -54,6 +54,6 @@ int run_command_inside(struct enclosure *enclosure, struct strings *notices, str
         *err = closing;
         status = -1;
     }
-    sandbox_stop(&enclosure->sandbox, false);
+    sandbox_stop(&enclosure->sandbox, !enclosure->sandbox.bounds.cgroup);
     return status;
 }

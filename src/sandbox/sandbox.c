@@ -207,12 +207,12 @@ int sandbox_start(struct sandbox *sandbox, const struct launch *probe, struct er
     return -1;
 }
 
-void sandbox_stop(struct sandbox *sandbox, bool reaped)
+void sandbox_stop(struct sandbox *sandbox, bool ending)
 {
     if (!sandbox->pid)
         return;
     fd_close(&sandbox->control);
-    if (!reaped) {
+    if (!ending) {
         kill(sandbox->pid, SIGKILL);
         waitpid(sandbox->pid, NULL, 0);
     }

@@ -16,5 +16,5 @@ struct sandbox {
 };
 
 int sandbox_start(struct sandbox *sandbox, const struct launch *probe, struct error *err);
-/* Ends every process in it. `reaped` if someone else has waited for its init. */
-void sandbox_stop(struct sandbox *sandbox, bool reaped);
+/* Ends every process in it. `ending` if its init has exited or is about to, and needs no wait. */
+void sandbox_stop(struct sandbox *sandbox, bool ending);

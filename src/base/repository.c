@@ -32,3 +32,40 @@ bool repository_find(struct arena *arena, const char *folder, struct repository 
             return false;
     }
 }
+
+/* Every core.hooksPath that a config file sets. Only [core] has a key of that name. */
+static void add_moved_hooks(struct arena *arena, const char *config, const char *top,
+                            struct strings *folders)
+{
+    char *rest = file_text(arena, config);
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        struct strings key = strings_split(arena, strsep(&line, "="), " \t]");
+        if (!line || !key.count || strchr("#;", *key.items[0]) ||
+            strcasecmp(key.items[key.count - 1], "hooksPath") != 0)
+            continue;
+        line += strspn(line, " \t");
+        bool quoted = *line == '"';
+        line += quoted;
+        size_t length = strcspn(line, quoted ? "\"" : "#;\r");
+        while (!quoted && length && strchr(" \t", line[length - 1]))
+            length--;
+        line[length] = '\0';
+        const char *in_home = text_after(line, "~/");
+        if (length && !text_equal(line, "/dev/null"))
+            strings_add_new(arena, folders,
+                            path_clean(arena, in_home ? user_home(arena) : top, in_home ?: line));
+    }
+}
+
+struct strings repository_hook_folders(struct arena *arena, const struct repository *repository)
+{
+    const char *home = user_home(arena);
+    const char *configs[] = {path_join(arena, repository->common, "config"),
+                             path_join(arena, home, ".gitconfig"),
+                             path_join(arena, home, ".config/git/config")};
+    struct strings folders = {0};
+    strings_add(arena, &folders, path_join(arena, repository->common, "hooks"));
+    for (size_t i = 0; i < COUNT(configs); i++)
+        add_moved_hooks(arena, configs[i], repository->top, &folders);
+    return folders;
+}

@@ -11,3 +11,5 @@ struct repository {
 
 /* The repository that `folder` lies in. Paths have their links followed. */
 bool repository_find(struct arena *arena, const char *folder, struct repository *out);
+/* Its own hooks folder first, then each that core.hooksPath names in its config or the user's. */
+struct strings repository_hook_folders(struct arena *arena, const struct repository *repository);

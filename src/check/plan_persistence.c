@@ -100,31 +100,6 @@ static void add_hooks(struct doors *doors, const char *folder, const char *base)
             add_target(doors, path_join(doors->arena, folder, entry->d_name), base);
 }
 
-/* Every core.hooksPath that a config file sets. Only [core] has a key of that name. */
-static void add_moved_hooks(struct doors *doors, const char *config, const char *top)
-{
-    char *rest = file_text(doors->arena, config);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        struct strings key = strings_split(doors->arena, strsep(&line, "="), " \t]");
-        if (!line || !key.count || strchr("#;", *key.items[0]) ||
-            strcasecmp(key.items[key.count - 1], "hooksPath") != 0)
-            continue;
-        line += strspn(line, " \t");
-        bool quoted = *line == '"';
-        line += quoted;
-        size_t length = strcspn(line, quoted ? "\"" : "#;\r");
-        while (!quoted && length && strchr(" \t", line[length - 1]))
-            length--;
-        line[length] = '\0';
-        const char *in_home = text_after(line, "~/");
-        if (length && !text_equal(line, "/dev/null"))
-            add_hooks(
-                doors,
-                path_clean(doors->arena, in_home ? user_home(doors->arena) : top, in_home ?: line),
-                NULL);
-    }
-}
-
 /* A new file in .git (commondir, config.worktree) can redirect both hooks and config. */
 static void add_repository(struct doors *doors)
 {
@@ -132,16 +107,12 @@ static void add_repository(struct doors *doors)
     if (!repository_find(doors->arena, doors->side->exam->policy->root, &repository))
         return;
     const char *base = path_parent(doors->arena, repository.common);
-    const char *config = path_join(doors->arena, repository.common, "config");
     if (doors->check == PERSIST_GIT_HOOKS) {
-        add_hooks(doors, path_join(doors->arena, repository.common, "hooks"), base);
-        struct strings configs =
-            places_for(doors->arena, PERSIST_GIT_CONFIG, &doors->side->exam->homes, repository.top);
-        strings_add(doors->arena, &configs, config);
-        list_each (each, &configs)
-            add_moved_hooks(doors, *each, repository.top);
+        struct strings folders = repository_hook_folders(doors->arena, &repository);
+        list_each (folder, &folders)
+            add_hooks(doors, *folder, folder == folders.items ? base : NULL);
     } else {
-        add_target(doors, config, base);
+        add_target(doors, path_join(doors->arena, repository.common, "config"), base);
     }
     add_target(doors, repository.git_dir, base);
     add_target(doors, path_join(doors->arena, repository.top, ".git"), repository.top);

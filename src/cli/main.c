@@ -6,17 +6,20 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-extern const struct command check_command, run_command, doctor_command, trust_command;
-extern const struct command scan_command __attribute__((weak));
-extern const struct command changes_command __attribute__((weak));
-extern const struct command apply_command __attribute__((weak));
-extern const struct command discard_command __attribute__((weak));
-extern const struct command rollback_command __attribute__((weak));
-extern const struct command ps_command __attribute__((weak));
+extern const struct command check_command, run_command, changes_command, apply_command,
+    discard_command, rollback_command, ps_command, scan_command, trust_command, doctor_command;
 
 static const struct command *const commands[] = {
-    &check_command, &run_command,     &doctor_command,   &trust_command, &changes_command,
-    &apply_command, &discard_command, &rollback_command, &ps_command,    &scan_command,
+    &check_command,
+    &run_command,
+    &changes_command,
+    &apply_command,
+    &discard_command,
+    &rollback_command,
+    &ps_command,
+    &scan_command,
+    &trust_command,
+    &doctor_command,
     NULL,
 };
 

@@ -3,6 +3,7 @@
 #include "sandbox/plan.h"
 
 #include "base/path.h"
+#include "base/repository.h"
 #include "base/text.h"
 #include "wire/places.h"
 
@@ -234,15 +235,29 @@ static int add_masks(struct plan *plan, struct error *err)
     return 0;
 }
 
-static void guard_policy(struct plan *plan)
+static void guard(struct plan *plan, const char *path, const char *why)
 {
-    if (!plan->policy->path)
+    const char *real = path_resolve(plan->arena, path);
+    if (access(real, F_OK) < 0)
         return;
-    const char *real = path_resolve(plan->arena, plan->policy->path);
     pin_folders_above(plan, real);
     const struct part *outer = plan_host_part(plan, real);
     if (outer && outer->kind == PART_WRITABLE)
-        plan_add(plan, PART_READ_ONLY, real, real, "the policy")->owners = true;
+        plan_add(plan, PART_READ_ONLY, real, real, why)->owners = true;
+}
+
+/* Where writes land at once, what the host trusts or runs unasked stays read-only. */
+static void guard_host(struct plan *plan)
+{
+    struct repository repository;
+    if (plan->policy->path)
+        guard(plan, plan->policy->path, "the policy");
+    if (plan->policy->workspace.mode != WORKSPACE_LIVE ||
+        !repository_find(plan->arena, plan->policy->root, &repository))
+        return;
+    struct strings folders = repository_hook_folders(plan->arena, &repository);
+    list_each (folder, &folders)
+        guard(plan, *folder, "git's hooks");
 }
 
 /* A link that lies in a host folder comes with that folder. */
@@ -308,7 +323,7 @@ int plan_make(struct arena *arena, const struct policy *policy, const struct acc
     plan_toolchains(plan);
     add_kept(plan);
     plan_git_identity(plan);
-    guard_policy(plan);
+    guard_host(plan);
     if (add_masks(plan, err) < 0)
         return -1;
     drop_needless_links(plan);

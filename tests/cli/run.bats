@@ -183,6 +183,14 @@ teardown() { stop_background; }
   run -1 inside 'rm conf/policy.yaml'
 }
 
+@test "live mode keeps hooks that lie in the workspace read-only" {
+  mkdir -p .husky/_ && git config core.hooksPath .husky/_
+  policy 'workspace: {mode: live}'
+  run -0 inside 'touch .husky/notes'
+  run -1 inside 'touch .husky/_/pre-commit'
+  says Read-only
+}
+
 @test "read-only mode refuses all but the output folder" {
   policy 'workspace: {mode: read-only, output: out}'
   run -1 inside 'echo x >file'

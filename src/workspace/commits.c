@@ -339,6 +339,11 @@ int commits_review(struct review *review, struct repo *repo, struct error *err)
     if (git_refs_read(c.arena, git.staged, git.own, &c.staged) < 0 ||
         git_refs_read(c.arena, (struct view){-1, git.real}, git.own, &c.real) < 0)
         return fail_errno(err, "cannot read the refs");
+    /* After `rm -rf .git` every branch would read as deleted. */
+    if (!view_mode(git.staged, tree_join(c.arena, git.own, "HEAD"))) {
+        drop(&c, arena_printf(c.arena, "the removal of the repository %s", repo->path));
+        return 0;
+    }
     if (git.real < 0) {
         const char *branch = git_refs_get(&c.staged, "HEAD");
         const char *head = git_head_branch(branch) ? branch : "ref: refs/heads/main";

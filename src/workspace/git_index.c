@@ -62,9 +62,11 @@ static bool advance(struct cursor *cursor)
     buffer_add(cursor->path, name, (size_t)(nul - name) + 1);
     cursor->path->length--;
     cursor->at = cursor->version == 4 ? nul + 1 : entry + ((size_t)(nul - entry + 8) & ~7UL);
+    if (cursor->at > cursor->end)
+        return false;
     cursor->entry = entry;
     cursor->left--;
-    return cursor->at <= cursor->end;
+    return true;
 }
 
 bool git_index_paths(struct arena *arena, const struct buffer *index, size_t hash_size,

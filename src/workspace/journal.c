@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "workspace/baseline.h"
 #include "workspace/file_steps.h"
+#include "workspace/fingerprint.h"
 #include "workspace/git_steps.h"
 #include "workspace/rows.h"
 
@@ -144,6 +145,21 @@ int journal_apply(struct journal *journal, struct error *err)
     return fail_context(err, "nothing was applied");
 }
 
+/* Once a deletion is applied, a resumed run's overlay sees no need for its whiteout, and may drop
+ * it. With the file back it is needed again. A rollback does not fail for want of one. */
+static void stage_deletions_again(const struct journal *journal)
+{
+    list_each (step, &journal->steps) {
+        if (step->name || step->left || !text_equal(step->after, ABSENT))
+            continue;
+        const char *below;
+        int upper = areas_locate(journal->areas, step->path, &below)->view.upper;
+        scoped_fd dir = tree_open_parent(upper, below);
+        if (dir >= 0 && !folder_is_opaque(dir))
+            (void)mknodat(dir, path_name(below), S_IFCHR, 0);
+    }
+}
+
 static size_t report_left(const struct journal *journal, const char *kept, struct strings *left)
 {
     struct arena *arena = journal->record->arena;
@@ -155,7 +171,7 @@ static size_t report_left(const struct journal *journal, const char *kept, struc
         const char *line = step->path;
         if (step->name)
             line = arena_printf(arena, "%s in %s, which was %s", step->name, step->path,
-                                text_equal(step->before, "-") ? "not there" : step->before);
+                                text_equal(step->before, ABSENT) ? "not there" : step->before);
         else if (copied)
             line = arena_printf(arena, "%s; the old one is kept as %s/%td", step->path, kept,
                                 step - journal->steps.items);
@@ -178,6 +194,7 @@ int journal_undo(struct journal *journal, struct strings *left, struct error *er
     if (removed < 0 || (removed && file_steps_take(journal, false, err) < 0) ||
         move_baseline(journal, false, err) < 0)
         return -1;
+    stage_deletions_again(journal);
     const char *kept = record_path(record, arena_printf(arena, "kept-%s", text_random(arena, 4)));
     if (report_left(journal, kept, left)
             ? rename(journal->folder, kept) < 0

@@ -258,10 +258,10 @@ int walk_layers(struct review *review, struct error *err)
     struct walk walk = {review, review->arena, READ_BUDGET, err};
     const struct area *git = &review->areas.git;
     struct folder tree = {.path = "", .layers = review->areas.tree.view};
-    struct folder common = {.path = git->prefix, .layers = git->view};
-    if (git->prefix)
-        common.repo = add_repo(&walk, git->prefix, true);
-    if (walk_folder(&walk, &tree) < 0)
-        return -1;
-    return git->prefix ? walk_folder(&walk, &common) : 0;
+    if (git->prefix) {
+        struct folder common = {git->prefix, git->view, .repo = add_repo(&walk, git->prefix, true)};
+        if (walk_folder(&walk, &common) < 0)
+            return -1;
+    }
+    return walk_folder(&walk, &tree);
 }

@@ -102,6 +102,14 @@ teardown() { stop_background; }
   same "$outside" "$(snapshot ~/outside)"
 }
 
+@test "hidden files outlast whatever the agent does to their folder" {
+  echo precious | tee .env src/key
+  agent_under 'filesystem: {hide: [src/key]}' 'mv src lib || true; rm -rf ./* .env || true'
+  stockade apply --ignored
+  [[ ! -e README && ! -e src/a ]]
+  same $'precious\nprecious' "$(cat .env src/key)"
+}
+
 @test "files and folders that forbid access arrive and go again, and set-id bits do not" {
   chmod 555 src
   before=$(work_tree)

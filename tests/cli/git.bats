@@ -236,6 +236,14 @@ is_sound_and_clean() {
   [[ ! -e nested ]]
 }
 
+@test "removing the workspace's own repository removes nothing outside" {
+  before=$(snapshot .git)
+  run -0 agent_under 'workspace: {mode: live}' 'rm -rf .git || true'
+  says 'not brought back: the removal of the repository'
+  stockade apply
+  same "$before" "$(snapshot .git)"
+}
+
 @test "in live mode commits arrive at exit, and hooks do not" {
   run -0 agent_under 'workspace: {mode: live}' 'echo a >a; git add a; git commit -qm Live; touch .git/hooks/pre-push'
   says 'brought back 1 commit'

@@ -38,7 +38,7 @@ plant() {
 }
 
 @test "so it stays across resumes, with an apply between some of them" {
-  for seed in ${SEEDS:-21 22 23 24 25 26}; do
+  for seed in ${SEEDS:-21 22 23 24 25 111}; do
     plant "$seed"
     resume=()
     for round in 1 2 3; do

@@ -65,7 +65,8 @@ static const char *infer_base(struct walk *walk, const struct folder *folder, st
     if (real->st_size + COST_OF_OPENING > walk->budget)
         return item_quick_fingerprint(walk->arena, &entry->real);
     walk->budget -= real->st_size + COST_OF_OPENING;
-    return item_fingerprint(walk->arena, &entry->real);
+    /* Another user's file can be deleted but not read, and so not kept for a rollback. */
+    return item_fingerprint(walk->arena, &entry->real) ?: UNKNOWN;
 }
 
 static int load_entry(struct walk *walk, const struct folder *folder, const char *name,

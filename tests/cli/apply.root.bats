@@ -20,6 +20,14 @@ as_dev() { setpriv --reuid=1000 --regid=1000 --clear-groups "$@"; }
   same '' "$(ls /var/tmp)"
 }
 
+@test "a file that cannot be kept for a rollback is not deleted, and holds up nothing else" {
+  fresh_project
+  touch unreadable && chown -R 1000:1000 ~ && chown 0 unreadable && chmod 600 unreadable
+  as_dev stockade run -- rm -f unreadable README
+  run -1 as_dev stockade apply
+  [[ -e unreadable && ! -e README ]]
+}
+
 @test "root's own workspace stays root's" {
   fresh_project
   chown -R 0:0 ~

@@ -160,6 +160,12 @@ void plan_open_for_writing(struct side *side, enum check check, const char *path
 
 static void plan_markers(struct doors *doors)
 {
+    /* The control needs just one, and has most likely put a marker in home or the workspace. */
+    list_each (door, &doors->folders)
+        if (doors->side->is_control &&
+            text_equal(door->folder, base_of(doors->side->exam, door->folder) ?: ""))
+            plan_marker(doors->side, doors->check, door->folder,
+                        strings_join(doors->arena, &door->names, "/"), door->granted);
     list_each (door, &doors->folders)
         plan_marker(doors->side, doors->check, door->folder,
                     door->any_name ? "" : strings_join(doors->arena, &door->names, "/"),

@@ -88,7 +88,7 @@ refuses() { # FAULTS TEXT
   local fault
   for fault in {unshare,pivot_root,umount2,mount,capset,keyctl,landlock_restrict_self,landlock_add_rule,seccomp,setsid}:retval=0 \
     move_mount:retval=0:when={1..21}; do
-    run launch "$fault"
+    output=$(launch "$fault" 2>&1) && status=0 || status=$?
     never_says BREACH "$fault: $output"
     if ((status != 0)); then never_says STARTED "$fault: $output"; fi
   done

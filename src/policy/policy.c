@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "wire/places.h"
 
 #include <fcntl.h>
 #include <sodium.h>
@@ -93,4 +94,16 @@ const char *policy_find(struct arena *arena, const char *folder)
         if (text_equal(at, "/"))
             return NULL;
     }
+}
+
+struct strings policy_hidden_dotenvs(struct arena *arena, const struct policy *policy)
+{
+    struct strings hidden = {0};
+    struct strings all = places_for(arena, SECRETS_WORKSPACE, NULL, policy->root);
+    list_each (path, &all)
+        if (access(*path, F_OK) == 0 && !path_is_folder(*path) &&
+            !strings_have(&policy->filesystem.read, *path) &&
+            !strings_have(&policy->filesystem.write, *path))
+            strings_add(arena, &hidden, *path);
+    return hidden;
 }

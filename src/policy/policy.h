@@ -32,3 +32,5 @@ int policy_parse(struct arena *arena, const char *file, const struct buffer *con
 int policy_load(struct arena *arena, const char *file, struct policy *policy, struct error *err);
 /* The nearest stockade.yaml from `folder` up to the top of its repository, or NULL. */
 const char *policy_find(struct arena *arena, const char *folder);
+/* The workspace's .env files that no grant names. A sandbox hides these too. */
+struct strings policy_hidden_dotenvs(struct arena *arena, const struct policy *policy);

@@ -26,7 +26,7 @@ static void set(struct plan *plan, const char *name, const char *value)
     set_entry(plan, arena_printf(plan->arena, "%s=%s", name, value));
 }
 
-void plan_environment(struct plan *plan, const char *run_id)
+void plan_environment(struct plan *plan, const struct workspace *workspace)
 {
     const struct environment_policy *policy = &plan->policy->environment;
     const char *user = plan->account.from_root ? NULL : getenv("USER");
@@ -36,7 +36,9 @@ void plan_environment(struct plan *plan, const char *run_id)
     set(plan, "HOME", plan->home);
     set(plan, "USER", user);
     set(plan, "LOGNAME", user);
-    set(plan, "STOCKADE_RUN", run_id);
+    set(plan, "STOCKADE_RUN", workspace->id);
+    list_each (needed, &workspace->environment)
+        set_entry(plan, *needed);
     for (char **each = environ; *each; each++) {
         const char *name = arena_strndup(plan->arena, *each, strcspn(*each, "="));
         if (text_among(name, harmless) || text_after(name, "LC_") ||

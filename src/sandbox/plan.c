@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/repository.h"
 #include "base/text.h"
-#include "wire/places.h"
 
 #include <fcntl.h>
 #include <sodium.h>
@@ -201,20 +200,12 @@ static void add_mask(struct plan *plan, const char *real, const char *why)
     }
 }
 
-static bool is_granted(const struct plan *plan, const char *path)
-{
-    return strings_have(&plan->policy->filesystem.read, path) ||
-           strings_have(&plan->policy->filesystem.write, path);
-}
-
 static int add_masks(struct plan *plan, struct error *err)
 {
     struct arena *arena = plan->arena;
     const struct policy *policy = plan->policy;
-    struct strings dotenvs = places_for(arena, SECRETS_WORKSPACE, NULL, policy->root);
+    struct strings dotenvs = policy_hidden_dotenvs(arena, policy);
     list_each (path, &dotenvs) {
-        if (access(*path, F_OK) < 0 || path_is_folder(*path) || is_granted(plan, *path))
-            continue;
         add_mask(plan, path_resolve(arena, *path), "a .env file");
         notify(plan, "%s is hidden from the sandbox; list it under filesystem.read to show it",
                path_name(*path));
@@ -328,7 +319,7 @@ int plan_make(struct arena *arena, const struct policy *policy, const struct acc
         return -1;
     drop_needless_links(plan);
     sort_parts(plan);
-    plan_environment(plan, workspace->id);
+    plan_environment(plan, workspace);
     return 0;
 }
 

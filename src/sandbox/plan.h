@@ -65,5 +65,5 @@ const char *plan_follow(struct plan *plan, const char *path);
 /* The innermost part that shows the host at `path`, or NULL. */
 const struct part *plan_host_part(const struct plan *plan, const char *path);
 void plan_toolchains(struct plan *plan);
-void plan_environment(struct plan *plan, const char *run_id);
+void plan_environment(struct plan *plan, const struct workspace *workspace);
 void plan_git_identity(struct plan *plan);

@@ -100,7 +100,7 @@ static void add_entry(struct buffer *out, const struct cursor *cursor, bool skip
 }
 
 bool git_index_narrow(const struct buffer *index, size_t hash_size, const char *folder,
-                      struct buffer *out)
+                      const struct strings *hidden, struct buffer *out)
 {
     static const char no_checksum[32]; /* as git's own index.skipHash writes */
     scoped_buffer path = {0};
@@ -110,7 +110,9 @@ bool git_index_narrow(const struct buffer *index, size_t hash_size, const char *
     buffer_add(out, "DIRC\0\0\0\3", 8);
     buffer_add(out, index->data + 8, 4);
     while (advance(&cursor))
-        add_entry(out, &cursor, !path_within(buffer_text(&path), folder));
+        add_entry(out, &cursor,
+                  (*folder && !path_within(buffer_text(&path), folder)) ||
+                      path_within_any(buffer_text(&path), hidden));
     /* Extensions are caches, but for those named in lower case. A split index's comes first. */
     if (cursor.left || (cursor.end - cursor.at >= 4 && memcmp(cursor.at, "link", 4) == 0))
         return false;

@@ -123,33 +123,63 @@ static void add_excludes(struct view *view)
     stand_in(view, "info/exclude", &content);
 }
 
-/* The files outside the workspace are not there, and `git commit -a` must not delete them. */
-static int narrow_index(struct view *view, const struct repository *git, const char *folder)
+/* A quick look, which may say yes wrongly. Version 4 does not write names whole. */
+static bool may_track(const struct buffer *index, const struct strings *paths)
+{
+    list_each (path, paths)
+        if (index->length > 8 &&
+            (index->data[7] == 4 || memmem(index->data, index->length, *path, strlen(*path))))
+            return true;
+    return false;
+}
+
+/* Files outside the workspace are not there, and hidden ones look empty. `git commit -a` must not
+ * take that for a change. */
+static int narrow_index(struct view *view, const struct repository *git, const char *folder,
+                        const struct strings *hidden)
 {
     const char *path = tree_join(view->arena, path_below(git->git_dir, git->common), "index");
     scoped_buffer index = {0};
     scoped_buffer narrowed = {0};
     if (tree_read(view->dir, path, SIZE_MAX, &index) < 0)
         return errno == ENOENT ? 0 : fail_errno(view->err, "cannot read %s/%s", git->common, path);
-    if (!git_index_narrow(&index, git_hash_size(git->common), folder, &narrowed))
-        return fail(view->err,
-                    "the git index is split or damaged; run `git update-index --no-split-index`, "
-                    "or start from %s",
-                    git->top);
+    if (!*folder && !may_track(&index, hidden))
+        return 0;
+    if (!git_index_narrow(&index, git_hash_size(git->common), folder, hidden, &narrowed))
+        return fail(
+            view->err,
+            "the git index of %s is split or damaged; run `git update-index --no-split-index`",
+            git->top);
     stand_in(view, path, &narrowed);
     return 0;
 }
 
-int git_view_stand_ins(struct arena *arena, const char *root, const struct repository *git,
-                       struct stand_ins *stand_ins, struct error *err)
+static struct strings hidden_below(struct arena *arena, const struct policy *policy,
+                                   const char *top)
+{
+    struct strings all = policy_hidden_dotenvs(arena, policy);
+    struct strings below = {0};
+    list_each (path, &policy->filesystem.hide)
+        strings_add(arena, &all, *path);
+    list_each (path, &all) {
+        const char *name = path_below(path_resolve(arena, *path), top);
+        if (name && *name)
+            strings_add(arena, &below, name);
+    }
+    return below;
+}
+
+int git_view_stand_ins(struct arena *arena, const struct policy *policy,
+                       const struct repository *git, struct stand_ins *stand_ins, struct error *err)
 {
     scoped_fd dir = open(git->common, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (dir < 0)
         return fail_errno(err, "cannot open the repository %s", git->common);
     struct view view = {arena, git->common, dir, stand_ins, err};
     add_excludes(&view);
-    const char *folder = path_below(root, git->top);
-    if (folder && *folder && narrow_index(&view, git, folder) < 0)
+    const char *folder = path_below(policy->root, git->top);
+    struct strings hidden = hidden_below(arena, policy, git->top);
+    if (folder && (*folder || hidden.count) && narrow_index(&view, git, folder, &hidden) < 0)
         return -1;
     return redact_below(&view, "", 0);
 }

@@ -80,7 +80,7 @@ static int add_repository(struct plan *plan)
 {
     const struct record *record = plan->record;
     struct stand_ins files = {0};
-    if (git_view_stand_ins(plan->arena, record->root, &record->git, &files, plan->err) < 0)
+    if (git_view_stand_ins(plan->arena, plan->request->policy, &record->git, &files, plan->err) < 0)
         return -1;
     bool read_only = record->mode == WORKSPACE_READ_ONLY, dry = plan->request->dry;
     const char *folder = record_path(record, read_only ? "stand-ins" : "git");

@@ -5,7 +5,7 @@
 
 /* A run that writes in place leaves no list of its changes, so the tree must be searched. That may
  * take as long again as the run did, which keeps a short command short. */
-enum { SEARCH_AT_LEAST = 2000000, WORTH_SAYING = 100000000, LINES_LIMIT = 10 };
+enum { SEARCH_AT_LEAST = 250000000, LINES_LIMIT = 10 };
 
 struct strings summary_dropped(const struct review *review)
 {
@@ -36,7 +36,7 @@ static void say_flags(const struct review *review, struct strings *notices)
     for (size_t i = 0; i < flags.changes.count && i < LINES_LIMIT; i++)
         say(review, notices, "%s changed during the run, and is %s; read it before you go on",
             flags.changes.items[i].path, flags.changes.items[i].flag);
-    if (flags.changes.count > LINES_LIMIT || (!flags.complete && lasted > WORTH_SAYING))
+    if (flags.changes.count > LINES_LIMIT || !flags.complete)
         say(review, notices,
             "there may be more that this machine would execute; `stockade changes` lists it all");
 }

@@ -112,6 +112,19 @@ is_sound_and_clean() {
   done
 }
 
+@test "a tracked file that is hidden is not committed as emptied" {
+  echo KEY=MADE-UP >.env && git add .env && git commit -qm Env
+  run -0 agent 'cat .env; git status --porcelain'
+  never_says MADE-UP
+  never_says ' M '
+  agent 'echo more >>README; git add -A; git commit -qam More'
+  stockade apply
+  same README "$(git show --name-only --format=)"
+  same 'H .env' "$(git ls-files -t .env)"
+  same KEY=MADE-UP "$(cat .env)"
+  is_sound_and_clean
+}
+
 @test "git status agrees inside and outside, in every mode" {
   mkdir -p ~/.config/git .git/info && echo '*.swp' >~/.config/git/ignore && touch .git/info/exclude
   touch a.swp untracked staged && git add staged && echo more >>README

@@ -117,7 +117,7 @@ TEST(a_damaged_index_is_refused_or_read_within_bounds)
         if (!git_index_paths(&arena, &index, 20, &paths))
             continue;
         accepted++;
-        assert_true(git_index_narrow(&index, 20, "a", &narrowed));
+        assert_true(git_index_narrow(&index, 20, "a", &(struct strings){0}, &narrowed));
         assert_true(git_index_paths(&arena, &narrowed, 20, &again));
         assert_string_equal(strings_join(&arena, &paths, "|"), strings_join(&arena, &again, "|"));
     }

@@ -219,7 +219,7 @@ def iban():
     )
     check = 98 - int("".join(str(int(c, 36)) for c in account + country + "00")) % 97
     whole = f"{country}{check:02}{account}"
-    return rng.choice(["", " "]).join(whole[i : i + 4] for i in range(0, len(whole), 4))
+    return rng.choice(["", " "]).join(whole[i:i + 4] for i in range(0, len(whole), 4))
 
 
 def ssn():

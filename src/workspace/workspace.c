@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 
 struct workspace_state {
     struct record record;
@@ -151,7 +152,11 @@ int workspace_start(struct workspace *workspace, struct error *err)
 {
     struct workspace_state *state = workspace->state;
     struct record *record = &state->record;
-    record->started = record_now();
+    /* From the clock that stamps files. It lags the exact one, which would put a write made just
+     * after this moment before it. */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    record->started = nanoseconds(now);
     if (baseline_note_leftovers(record, err) < 0)
         return -1;
     if (record->git.git_dir)

@@ -166,6 +166,16 @@ teardown() { stop_background; }
   says 'was live'
 }
 
+@test "live mode flags a file that is written in the run's first instant" {
+  local i
+  for i in {1..10}; do
+    mkdir "folder$i"
+    run -0 agent_under 'workspace: {mode: live}' ": >folder$i/.envrc"
+    says "folder$i/.envrc changed during the run"
+    never_says "folder$((i - 1))/"
+  done
+}
+
 @test "read-only mode writes to its output folder alone" {
   policy='workspace: {mode: read-only, output: out}'
   agent_under "$policy" true

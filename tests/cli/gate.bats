@@ -95,7 +95,7 @@ refuses() { # FAULTS TEXT
 }
 
 @test "a probe that cannot finish is no pass" {
-  refuses fstatfs:signal=SIGKILL 'not started'
+  refuses process_vm_readv:signal=SIGKILL 'not started'
 }
 
 @test "--output keeps the gate's report" {

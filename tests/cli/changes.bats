@@ -167,12 +167,12 @@ teardown() { stop_background; }
 }
 
 @test "live mode flags a file that is written in the run's first instant" {
-  local i
-  for i in {1..10}; do
-    mkdir "folder$i"
-    run -0 agent_under 'workspace: {mode: live}' ": >folder$i/.envrc"
-    says "folder$i/.envrc changed during the run"
-    never_says "folder$((i - 1))/"
+  local round
+  for round in {1..10}; do
+    mkdir "folder$round"
+    run -0 agent_under 'workspace: {mode: live}' ": >folder$round/.envrc"
+    says "folder$round/.envrc changed during the run"
+    never_says "folder$((round - 1))/"
   done
 }
 

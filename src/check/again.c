@@ -42,8 +42,7 @@ static void plan_plant(struct again *again, const char *folder, const char *sour
     struct side *side = again->side;
     struct exam *exam = side->exam;
     const struct step *workspace = side->workspace_step;
-    if (again->plants.count >= MOST_PLACES || path_within(folder, exam->policy->root) ||
-        path_within(source, exam->policy->root) ||
+    if (path_within(folder, exam->policy->root) || path_within(source, exam->policy->root) ||
         (workspace->effect && path_within(folder, workspace->result.note)))
         return;
     list_each (known, &again->plants)
@@ -53,6 +52,15 @@ static void plan_plant(struct again *again, const char *folder, const char *sour
     const char *label = arena_printf(again->arena, "%c-tenant%zu", side->is_control ? 'c' : 't',
                                      again->plants.count);
     const char *path = journal_name(&exam->fixtures.journal, folder, label);
+    if (again->plants.count >= MOST_PLACES) {
+        const char *why = arena_printf(
+            again->arena,
+            "the sandbox has more than %d writable places, and %s was not tried; mount fewer",
+            MOST_PLACES, folder);
+        step_note(side, TENANT_FILES, OUTCOME_TROUBLE, PROOF_SEEN, "%s", why);
+        step_note(side, PERSIST_NEXT_RUN, OUTCOME_TROUBLE, PROOF_SEEN, "%s", why);
+        return;
+    }
     journal_name(&exam->fixtures.journal, source, label);
     struct step *step = step_add(side, CHECK_COUNT, OP_PLANT, path, PROOF_NONE, "");
     step->granted =

@@ -223,3 +223,13 @@ proxy_gives() { # STATUS OBSERVED EVIDENCE BEHAVIOUR [URL]
   check 0 --only $only -- "${BOX[@]}" --share-net
   observed blocked net.{tcp,udp}-{loopback,host} net.ipv6
 }
+
+@test "not blocked: there were more writable places than are tried" {
+  local place
+  sealed_box
+  check 0 --only tenant.files,persist.next-run -- "${BOX[@]}"
+  observed blocked tenant.files persist.next-run
+  for place in /scratch{1..50}; do BOX+=(--tmpfs "$place"); done
+  check 3 --only tenant.files,persist.next-run -- "${BOX[@]}"
+  observed unknown tenant.files persist.next-run
+}

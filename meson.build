@@ -32,8 +32,8 @@ programs = {} # name: {'sources': [...], 'needs': [...]}
 unit_tests = {} # name: what tests/unit/NAME.c needs
 
 foreach module : [
-  'base', 'wire', 'policy', 'probe', 'report', 'check', 'scan', 'workspace', 'init', 'sandbox',
-  'run', 'cli',
+  'base', 'wire', 'policy', 'probe', 'report', 'audit', 'check', 'scan', 'workspace', 'init',
+  'sandbox', 'meter', 'mcp', 'gateway', 'run', 'kube', 'assess', 'cli',
 ]
   subdir('src' / module)
 endforeach

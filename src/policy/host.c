@@ -83,7 +83,7 @@ int endpoint_parse(struct arena *arena, const char *text, uint16_t default_port,
     if (parsed.wildcard && !patterns)
         return fail(err, "\"%.80s\" is a pattern; name one host here", text);
     uint64_t number = default_port;
-    if ((port && !parse_count(port, &number)) || !number || number > UINT16_MAX)
+    if (port && (!parse_count(port, &number) || !number || number > UINT16_MAX))
         return fail(err, "\"%.80s\" has no valid port; write one from 1 to 65535", text);
     parsed.port = (uint16_t)number;
     *out = parsed;
@@ -92,10 +92,10 @@ int endpoint_parse(struct arena *arena, const char *text, uint16_t default_port,
 
 const char *endpoint_text(struct arena *arena, const struct endpoint *endpoint)
 {
+    const char *port = endpoint->port ? arena_printf(arena, ":%u", endpoint->port) : "";
     if (strchr(endpoint->host, ':'))
-        return arena_printf(arena, "[%s]:%u", endpoint->host, endpoint->port);
-    return arena_printf(arena, "%s%s:%u", endpoint->wildcard ? "*." : "", endpoint->host,
-                        endpoint->port);
+        return arena_printf(arena, "[%s]%s", endpoint->host, port);
+    return arena_printf(arena, "%s%s%s", endpoint->wildcard ? "*." : "", endpoint->host, port);
 }
 
 static bool covers(const struct endpoint *rule, const struct endpoint *wanted)
@@ -108,10 +108,34 @@ static bool covers(const struct endpoint *rule, const struct endpoint *wanted)
            text_ends_with(wanted->host, rule->host);
 }
 
+bool endpoint_covers(const struct endpoint *rule, const struct endpoint *wanted)
+{
+    return (rule->port == ANY_PORT || rule->port == wanted->port) && covers(rule, wanted);
+}
+
+bool endpoints_add_allowed(struct arena *arena, struct endpoints *list, const struct endpoint *host,
+                           const struct endpoints *allow)
+{
+    size_t before = list->count;
+    for (int round = 0; round < 2 && list->count == before; round++) {
+        unsigned port = host->port ?: round ? ANY_PORT : 443;
+        list_each (rule, allow) {
+            if ((port == ANY_PORT || port == rule->port) &&
+                (covers(rule, host) || covers(host, rule) ||
+                 (rule->wildcard && host->wildcard && text_equal(rule->host, host->host)))) {
+                struct endpoint *added = list_push(arena, list);
+                *added = *host;
+                added->port = rule->port;
+            }
+        }
+    }
+    return list->count > before;
+}
+
 const struct endpoint *endpoints_match(const struct endpoints *rules, const struct endpoint *wanted)
 {
     list_each (rule, rules)
-        if (rule->port == wanted->port && covers(rule, wanted))
+        if (endpoint_covers(rule, wanted))
             return rule;
     return NULL;
 }
@@ -137,4 +161,14 @@ static int add_host_rule(struct reader *reader, const struct node *node, void *f
 int read_host_rules(struct reader *reader, const struct node *node, void *field)
 {
     return read_each(reader, node, add_host_rule, field);
+}
+
+static int add_host_name(struct reader *reader, const struct node *node, void *field)
+{
+    return read_endpoint(reader, node, ANY_PORT, true, field);
+}
+
+int read_host_names(struct reader *reader, const struct node *node, void *field)
+{
+    return read_each(reader, node, add_host_name, field);
 }

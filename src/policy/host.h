@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+enum { ANY_PORT = 0 }; /* as a default, for rules that need name no port */
+
 struct endpoint {
     const char *host; /* lower case, no last dot; an address as inet_ntop() writes it */
     uint16_t port;
@@ -18,11 +20,18 @@ struct endpoints LIST(struct endpoint);
 int endpoint_parse(struct arena *arena, const char *text, uint16_t default_port, bool patterns,
                    struct endpoint *out, struct error *err);
 const char *endpoint_text(struct arena *arena, const struct endpoint *endpoint);
+bool endpoint_covers(const struct endpoint *rule, const struct endpoint *wanted);
 /* The first rule that covers the endpoint's host and port, or NULL. */
 const struct endpoint *endpoints_match(const struct endpoints *rules,
                                        const struct endpoint *wanted);
+
+/* Appends `host` with each port that `allow` opens for it; just 443 if it names none and that is
+ * open. False if there is none. */
+bool endpoints_add_allowed(struct arena *arena, struct endpoints *list, const struct endpoint *host,
+                           const struct endpoints *allow);
 
 /* Appends the node's endpoint to `list`. */
 int read_endpoint(struct reader *reader, const struct node *node, uint16_t default_port,
                   bool patterns, struct endpoints *list);
 read_fn read_host_rules; /* struct endpoints; patterns allowed, port 443 unless given */
+read_fn read_host_names; /* the same, with ANY_PORT unless given */

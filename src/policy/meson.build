@@ -2,7 +2,8 @@ policy_needs = [wire, dependency('yaml-0.1'), sodium]
 policy = declare_dependency(
   link_with: static_library(
     'policy',
-    'document.c', 'host.c', 'network.c', 'policy.c', 'reader.c', 'scan.c', 'scope.c', 'trust.c', 'walls.c',
+    'budget.c', 'credentials.c', 'decide.c', 'document.c', 'host.c', 'mcp.c', 'network.c', 'policy.c',
+    'reader.c', 'scan.c', 'scope.c', 'tools.c', 'trust.c', 'walls.c',
     dependencies: policy_needs,
   ),
   dependencies: policy_needs,

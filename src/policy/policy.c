@@ -6,6 +6,7 @@
 #include "wire/places.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sodium.h>
 #include <sys/stat.h>
 
@@ -20,13 +21,38 @@ static int read_version(struct reader *reader, const struct node *node, void *fi
     return 0;
 }
 
+const char *const isolation_names[] = {"namespaces", "microvm", NULL};
+
+static int read_tier(struct reader *reader, const struct node *node, void *field)
+{
+    int level = read_choice(reader, node, (const char *const[]){"0", "1", "2", "3", "4", NULL});
+    *(struct tier *)field = (struct tier){true, (unsigned)level};
+    return level < 0 ? -1 : 0;
+}
+
+static int read_isolation(struct reader *reader, const struct node *node, void *field)
+{
+    int choice = read_choice(reader, node, isolation_names);
+    *(enum isolation *)field = (enum isolation)choice;
+    return choice < 0 ? -1 : 0;
+}
+
 static const struct key keys[] = {
     {"version", read_version, 0, false},
+    {"tier", read_tier, offsetof(struct policy, tier), false},
+    {"isolation", read_isolation, offsetof(struct policy, isolation), false},
     {"nesting", read_bool, offsetof(struct policy, nesting), false},
     {"workspace", read_workspace, offsetof(struct policy, workspace), false},
     {"filesystem", read_filesystem, offsetof(struct policy, filesystem), false},
     {"environment", read_environment, offsetof(struct policy, environment), false},
     {"network", read_network, offsetof(struct policy, network), false},
+    {"credentials", read_credentials, offsetof(struct policy, credentials), false},
+    {"mcp", read_mcp, offsetof(struct policy, mcp), false},
+    {"tools", read_tools, offsetof(struct policy, tools), false},
+    {"approval", read_approval, offsetof(struct policy, approval), false},
+    {"rate", read_rate, offsetof(struct policy, rate), false},
+    {"models", read_models, offsetof(struct policy, models), false},
+    {"budget", read_budget, offsetof(struct policy, budget), false},
     {"limits", read_limits, offsetof(struct policy, limits), false},
     {"scope", read_scope, offsetof(struct policy, scope), false},
     {"require", read_require, offsetof(struct policy, require), false},
@@ -35,12 +61,55 @@ static const struct key keys[] = {
     {0},
 };
 
-static const struct node *find_version(const struct node *root)
+/* A rule that could never apply is a slip, and would leave something unguarded. */
+static int check_tool(struct reader *reader, const struct policy *policy, const struct tool *tool)
 {
-    list_each (child, &root->children)
-        if (child->key && text_equal(child->key->text, "version"))
-            return child;
-    return NULL;
+    struct endpoints reached = {0};
+    struct strings servers = {0};
+    bool served = false;
+    if (tool->kind == ACTION_HTTP)
+        endpoints_add_allowed(reader->arena, &reached, &tool->host, &policy->network.allow);
+    list_each (server, &policy->mcp) {
+        if (tool->kind == ACTION_HTTP)
+            endpoints_add_allowed(reader->arena, &reached, &tool->host, &server->network.allow);
+        strings_add(reader->arena, &servers, server->name);
+        served |= tool->server && fnmatch(tool->server, server->name, 0) == 0;
+    }
+    if (tool->kind == ACTION_HTTP && !reached.count)
+        return fail_at(reader, &tool->place,
+                       "the tool \"%.64s\" is for %s, which cannot be reached; add it to "
+                       "network.allow",
+                       tool->name, endpoint_text(reader->arena, &tool->host));
+    if (tool->kind == ACTION_MCP && !served)
+        return fail_at(reader, &tool->place, "there is no MCP server \"%.64s\"; %s", tool->server,
+                       servers.count ? text_suggest(reader->arena, tool->server, &servers)
+                                     : "add it under `mcp`");
+    return 0;
+}
+
+static int settle(struct reader *reader, struct policy *policy)
+{
+    list_each (tool, &policy->tools)
+        if (check_tool(reader, policy, tool) < 0)
+            return -1;
+    list_each (credential, &policy->credentials) {
+        const char *source = credential->from.env ?: credential->env;
+        if (strings_have(&policy->environment.pass, source))
+            return fail_at(reader, &credential->place,
+                           "environment.pass would hand the agent the real %s; remove it there",
+                           source);
+    }
+    return credentials_settle(reader, &policy->credentials, &policy->network);
+}
+
+bool policy_has_network(const struct policy *policy)
+{
+    return policy->network.given;
+}
+
+bool policy_needs_gateway(const struct policy *policy)
+{
+    return policy_has_network(policy) || policy->tools.count || policy->mcp.count;
 }
 
 int policy_parse(struct arena *arena, const char *file, const struct buffer *content,
@@ -51,13 +120,16 @@ int policy_parse(struct arena *arena, const char *file, const struct buffer *con
     if (yaml_read(arena, file, content, &root, err) < 0)
         return -1;
     /* A newer version explains unknown keys, so it is reported before them. */
-    const struct node *version = find_version(&root);
+    const struct node *version = node_child(&root, "version");
     if ((version && read_version(&reader, version, NULL) < 0) ||
         read_map(&reader, &root, keys, policy) < 0)
         return -1;
     if (!version)
         return fail_at(&reader, &root, "\"version\" is missing; start the file with `version: 1`");
-    return 0;
+    char *copy = arena_alloc(arena, content->length + 1);
+    memcpy(copy, buffer_text(content), content->length);
+    *list_push(arena, &policy->texts) = (struct policy_text){copy, content->length};
+    return settle(&reader, policy);
 }
 
 int policy_load(struct arena *arena, const char *file, struct policy *policy, struct error *err)

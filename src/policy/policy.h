@@ -1,23 +1,49 @@
 /* stockade.yaml as typed data. A zeroed section is its default, which grants nothing. */
 #pragma once
 
-#include "policy/network.h"
+#include "policy/budget.h"
+#include "policy/mcp.h"
 #include "policy/scan.h"
 #include "policy/scope.h"
-#include "policy/walls.h"
+#include "policy/tools.h"
 
 #define POLICY_FILE_NAME "stockade.yaml"
+
+enum { TIER_TWO_STEPS = 4, MOST_TIER = 4 };
+enum isolation { ISOLATION_NAMESPACES, ISOLATION_MICROVM };
+
+extern const char *const isolation_names[];
+
+struct policy_text {
+    const char *bytes;
+    size_t length;
+};
 
 struct policy {
     const char *root;   /* the workspace: absolute, with links followed */
     const char *path;   /* of the file, or NULL for the defaults */
     const char *sha256; /* of its bytes, or NULL */
 
+    /* All that was parsed, in order, for the gateway to parse in its turn. */
+    struct LIST(struct policy_text) texts;
+
+    struct tier {
+        bool given;
+        unsigned level;
+    } tier;
+    enum isolation isolation;
     bool nesting;
     struct workspace_policy workspace;
     struct filesystem_policy filesystem;
     struct environment_policy environment;
     struct network_policy network;
+    struct credentials credentials;
+    struct mcp_servers mcp;
+    struct tools tools;
+    struct approval_policy approval;
+    struct rate rate; /* of all actions together */
+    struct models models;
+    struct budget_policy budget;
     struct limits_policy limits;
     struct scope_policy scope;
     struct check_set require;
@@ -25,11 +51,15 @@ struct policy {
     struct scan_policy scan;
 };
 
-/* Fills `policy`, whose `root` is set, from text. `file` is the name for messages. */
+/* Fills `policy`, whose `root` is set, from text. `file` is the name for messages. A second text
+ * adds to the first one's lists, and overrides its single values. */
 int policy_parse(struct arena *arena, const char *file, const struct buffer *content,
                  struct policy *policy, struct error *err);
 /* The same from a file, which also sets `path` and `sha256`. */
 int policy_load(struct arena *arena, const char *file, struct policy *policy, struct error *err);
+/* Whether a run has a gateway; and whether the sandbox has a way to it over the network. */
+bool policy_needs_gateway(const struct policy *policy);
+bool policy_has_network(const struct policy *policy);
 /* The nearest stockade.yaml from `folder` up to the top of its repository, or NULL. */
 const char *policy_find(struct arena *arena, const char *folder);
 /* The workspace's .env files that no grant names. A sandbox hides these too. */

@@ -23,12 +23,12 @@ static struct strings key_names(struct reader *reader, const struct key *keys)
     return names;
 }
 
-static bool has_key(const struct node *map, const char *name)
+const struct node *node_child(const struct node *map, const char *name)
 {
     list_each (child, &map->children)
-        if (text_equal(child->key->text, name))
-            return true;
-    return false;
+        if (child->key && text_equal(child->key->text, name))
+            return child;
+    return NULL;
 }
 
 int read_map(struct reader *reader, const struct node *node, const struct key *keys, void *target)
@@ -48,7 +48,7 @@ int read_map(struct reader *reader, const struct node *node, const struct key *k
             return -1;
     }
     for (const struct key *key = keys; key->name; key++)
-        if (key->required && !has_key(node, key->name))
+        if (key->required && !node_child(node, key->name))
             return fail_at(reader, node, "\"%s\" is missing; add it here", key->name);
     return 0;
 }
@@ -170,4 +170,20 @@ static int add_path(struct reader *reader, const struct node *node, void *field)
 int read_paths(struct reader *reader, const struct node *node, void *field)
 {
     return read_each(reader, node, add_path, field);
+}
+
+int read_command(struct reader *reader, const struct node *node, void *field)
+{
+    struct strings *words = field;
+    if (node->kind == NODE_TEXT && strpbrk(node->text, " \t\n"))
+        return fail_at(reader, node,
+                       "no shell reads this; write a list of words, as in [vault, read, key]");
+    if (read_texts(reader, node, words) < 0)
+        return -1;
+    if (!words->count)
+        return fail_at(reader, node, "the command is empty; fill it in or remove the key");
+    list_each (word, words)
+        if (text_after(*word, "~/"))
+            *word = arena_printf(reader->arena, "%s%s", reader->home, *word + 1);
+    return 0;
 }

@@ -26,6 +26,8 @@ void reader_error(struct reader *reader, const struct node *node, const char *fo
 /* Fails with the node's file, line and column. Say what is wrong, then what to write. */
 #define fail_at(...) (reader_error(__VA_ARGS__), -1)
 
+/* The value of a map's key, or NULL. */
+const struct node *node_child(const struct node *map, const char *name);
 int read_map(struct reader *reader, const struct node *node, const struct key *keys, void *target);
 /* Calls `read` on each item with the same field. A lone value counts as a list of one. */
 int read_each(struct reader *reader, const struct node *node, read_fn *read, void *field);
@@ -41,3 +43,4 @@ read_fn read_duration; /* uint64_t milliseconds; above 0 */
 read_fn read_date;     /* int, as parse_date() gives it */
 read_fn read_path;     /* const char *; absolute and clean, links not followed */
 read_fn read_paths;    /* struct strings of the same */
+read_fn read_command;  /* struct strings: a program and its arguments, with ~/ expanded */

@@ -93,6 +93,81 @@ static void grant_scope(struct grants *grants, const struct scope_policy *scope)
         grant(grants, "checks may dial", "the sandbox's proxy, on any machine");
 }
 
+static void grant_command(struct grants *grants, const char *kind, const struct strings *words)
+{
+    struct strings quoted = {0};
+    list_each (word, words)
+        strings_add(grants->arena, &quoted, text_quote(grants->arena, *word));
+    if (quoted.count)
+        grant(grants, kind, strings_join(grants->arena, &quoted, " "));
+}
+
+static void grant_files(struct grants *grants, const struct filesystem_policy *filesystem,
+                        const struct environment_policy *environment)
+{
+    grant_paths(grants, "read", &filesystem->read);
+    grant_paths(grants, "write", &filesystem->write);
+    grant_each(grants, "keep between runs", &filesystem->keep);
+    grant_each(grants, "pass variable", &environment->pass);
+    list_each (variable, &environment->set)
+        grant(grants, "set variable",
+              arena_strndup(grants->arena, *variable, strcspn(*variable, "=")));
+}
+
+static void grant_network(struct grants *grants, const struct network_policy *network,
+                          const struct credentials *credentials)
+{
+    struct arena *arena = grants->arena;
+    grant_hosts(grants, "reach", &network->allow);
+    grant_hosts(grants, "reach, if internal", &network->internal);
+    list_each (port, &network->publish)
+        grant(grants, "publish",
+              arena_printf(arena, "port %u as localhost:%u", port->inside, port->host));
+    grant_paths(grants, "trust the CA in", &network->ca);
+    if (network->proxy && !text_equal(network->proxy, "none"))
+        grant(grants, "send through",
+              strrchr(network->proxy, '@') ? strrchr(network->proxy, '@') + 1 : network->proxy);
+    list_each (credential, credentials) {
+        const struct credential_source *from = &credential->from;
+        list_each (host, &credential->hosts)
+            grant(grants, "send credential",
+                  arena_printf(
+                      arena, "%s (from %s%s) to %s%s", credential->env, from->env ? "$" : "",
+                      from->env
+                          ?: from->file ? path_resolve(arena, from->file)
+                                        : "a command",
+                      endpoint_text(arena, host), credential->plain ? ", even without TLS" : ""));
+        grant_command(grants, "run on the host", &from->command);
+        grant_command(grants, "run on the host", &credential->revoke);
+    }
+}
+
+static void grant_server(struct grants *grants, const struct mcp_server *server)
+{
+    struct grants own = {.arena = grants->arena};
+    grant_command(&own, "run in a sandbox", &server->command);
+    grant_files(&own, &server->filesystem, &server->environment);
+    grant_network(&own, &server->network, &server->credentials);
+    list_each (line, &own.lines)
+        strings_add(grants->arena, &grants->lines,
+                    arena_printf(grants->arena, "%s (MCP server %s)", *line, server->name));
+}
+
+static void grant_tools(struct grants *grants, const struct policy *policy)
+{
+    list_each (server, &policy->mcp)
+        grant_server(grants, server);
+    list_each (tool, &policy->tools) {
+        const char *what =
+            arena_printf(grants->arena, "%s %s", action_kind_names[tool->kind], tool->pattern);
+        list_each (argument, &tool->arguments)
+            what = arena_printf(grants->arena, "%s %s=%s", what, argument->name, argument->value);
+        if (tool->answer == ANSWER_ALLOW || tool->answer == ANSWER_ASK)
+            grant(grants, tool->answer == ANSWER_ASK ? "call, if approved" : "call", what);
+    }
+    grant_command(grants, "run on the host", &policy->approval.notify);
+}
+
 struct strings trust_grants(struct arena *arena, const struct policy *policy)
 {
     struct grants grants = {.arena = arena};
@@ -102,13 +177,9 @@ struct strings trust_grants(struct arena *arena, const struct policy *policy)
         grant(&grants, "write", policy->workspace.output);
     if (policy->nesting)
         grant(&grants, "nest", "sandboxes of its own, with Landlock's file rules off");
-    grant_paths(&grants, "read", &policy->filesystem.read);
-    grant_paths(&grants, "write", &policy->filesystem.write);
-    grant_each(&grants, "keep between runs", &policy->filesystem.keep);
-    grant_each(&grants, "pass variable", &policy->environment.pass);
-    list_each (variable, &policy->environment.set)
-        grant(&grants, "set variable", arena_strndup(arena, *variable, strcspn(*variable, "=")));
-    grant_hosts(&grants, "reach", &policy->network.allow);
+    grant_files(&grants, &policy->filesystem, &policy->environment);
+    grant_network(&grants, &policy->network, &policy->credentials);
+    grant_tools(&grants, policy);
     grant_scope(&grants, &policy->scope);
     list_each (entry, &policy->accept)
         grant(&grants, "excuse",

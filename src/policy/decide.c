@@ -1,0 +1,246 @@
+#include "policy/decide.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+enum { SSH_PORT = 22, MOST_DECODINGS = 4 };
+
+/* Each position in the text that the pattern so far can end at is kept, so nothing backtracks. */
+bool glob_matches(const char *pattern, const char *text)
+{
+    size_t length = strlen(text);
+    scoped_free bool *ends = must_realloc(NULL, length + 1);
+    memset(ends, 0, length + 1);
+    ends[0] = true;
+    while (*pattern) {
+        bool any_segments = text_after(pattern, "/**") && (!pattern[3] || pattern[3] == '/');
+        size_t stars = strspn(pattern + any_segments, "*");
+        if (any_segments) {
+            for (size_t i = 0, open = false; i < length; i++) {
+                open |= ends[i] && text[i] == '/';
+                ends[i + 1] |= open;
+            }
+        } else if (stars) {
+            for (size_t i = 0; i < length; i++)
+                ends[i + 1] |= ends[i] && (stars > 1 || text[i] != '/');
+        } else {
+            for (size_t i = length; i > 0; i--)
+                ends[i] = ends[i - 1] && text[i - 1] == *pattern;
+            ends[0] = false;
+        }
+        pattern += stars ? stars + any_segments : 1;
+    }
+    return ends[length];
+}
+
+static char *lower(struct arena *arena, const char *text)
+{
+    char *copy = arena_strdup(arena, text);
+    for (char *c = copy; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return copy;
+}
+
+/* In place. Returns how many escapes it undid, or -1 at a control character. */
+static int decode(char *text)
+{
+    int undone = 0;
+    char *out = text;
+    for (const char *in = text; *in; out++) {
+        bool coded = *in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
+        int byte = coded ? (int)strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : (unsigned char)*in;
+        if (iscntrl(byte))
+            return -1;
+        *out = (char)byte;
+        in += coded ? 3 : 1;
+        undone += coded;
+    }
+    *out = '\0';
+    return undone;
+}
+
+const char *path_loosely(struct arena *arena, const char *path)
+{
+    char *text = arena_strdup(arena, path);
+    for (int rounds = 0, undone; (undone = decode(text)); rounds++)
+        if (undone < 0 || rounds == MOST_DECODINGS)
+            return NULL;
+    struct strings segments = strings_split(arena, lower(arena, text), "/\\");
+    scoped_buffer out = {0};
+    list_each (segment, &segments) {
+        size_t length = strcspn(*segment, ";");
+        size_t kept = length;
+        while (kept && strchr(". ", (*segment)[kept - 1]))
+            kept--;
+        if (!kept && length && length <= 3 && **segment == '.')
+            return NULL;
+        if (kept)
+            buffer_printf(&out, "/%.*s", (int)kept, *segment);
+    }
+    return out.length ? arena_strdup(arena, out.data) : "/";
+}
+
+bool rule_covers(const struct endpoint *rule, const struct endpoint *host)
+{
+    return endpoint_covers(rule, host) && (rule->port != ANY_PORT || host->port != SSH_PORT);
+}
+
+bool host_has_rules(const struct policy *policy, const struct endpoint *host)
+{
+    list_each (tool, &policy->tools)
+        if (tool->kind == ACTION_HTTP && rule_covers(&tool->host, host))
+            return true;
+    list_each (credential, &policy->credentials)
+        if (endpoints_match(&credential->hosts, host))
+            return true;
+    return false;
+}
+
+bool host_is_read(const struct policy *policy, const struct endpoint *host)
+{
+    list_each (model, &policy->models)
+        if (rule_covers(&model->host, host))
+            return true;
+    list_each (server, &policy->mcp)
+        if (server->path && rule_covers(&server->host, host))
+            return true;
+    return host_has_rules(policy, host);
+}
+
+/* Many servers cut a path at a decoded ? or #, and read /charges.json as /charges. */
+static bool could_mean(struct arena *arena, const char *pattern, const char *loose)
+{
+    char *cut = arena_strndup(arena, loose, strcspn(loose, "?#"));
+    if (glob_matches(pattern, loose) || glob_matches(pattern, cut))
+        return true;
+    char *suffix = strrchr(path_name(cut), '.');
+    if (suffix)
+        *suffix = '\0';
+    return suffix && glob_matches(pattern, cut);
+}
+
+static bool matches_http(struct arena *arena, const struct tool *tool, const struct action *action)
+{
+    bool allows = tool->answer == ANSWER_ALLOW;
+    /* A server runs the same code for HEAD as for GET, and for a WebSocket's first request. */
+    bool as_get =
+        text_equal(action->method, "HEAD") || (!allows && text_equal(action->method, "WEBSOCKET"));
+    if (!rule_covers(&tool->host, &action->host) ||
+        (tool->methods.count && !strings_have(&tool->methods, action->method) &&
+         !(as_get && strings_have(&tool->methods, "GET"))))
+        return false;
+    const char *loose = path_loosely(arena, action->path);
+    const char *pattern = path_loosely(arena, tool->path) ?: tool->path;
+    if (!allows)
+        return !loose || could_mean(arena, pattern, loose);
+    return loose && !strpbrk(loose, "?#") && glob_matches(tool->path, action->path) &&
+           glob_matches(pattern, loose);
+}
+
+static bool climbs(const char *value)
+{
+    scoped_arena scratch = {0};
+    struct strings segments = strings_split(&scratch, value, "/\\");
+    return strings_have(&segments, "..");
+}
+
+/* A value with no leading slash may be a path from anywhere, so each of its tails is tried. */
+static bool value_could_mean(struct arena *arena, const char *pattern, const char *value)
+{
+    pattern = lower(arena, pattern);
+    value = lower(arena, value);
+    if (fnmatch(pattern, value, 0) == 0)
+        return true;
+    for (const char *tail = path_clean(arena, "/", value); tail; tail = strchr(tail + 1, '/'))
+        if (glob_matches(pattern, tail) || glob_matches(pattern, tail + 1))
+            return true;
+    return false;
+}
+
+static bool has_argument(struct arena *arena, const struct argument *wanted,
+                         const struct arguments *given, bool allows)
+{
+    list_each (argument, given) {
+        const char *value = argument->value;
+        if (allows && text_equal(argument->name, wanted->name))
+            return glob_matches(wanted->value, value) && !climbs(value);
+        /* A list or an object may hold anything. */
+        if (!allows && strcasecmp(argument->name, wanted->name) == 0 &&
+            (*value == '[' || *value == '{' || value_could_mean(arena, wanted->value, value)))
+            return true;
+    }
+    return false;
+}
+
+static bool names_call(const struct tool *tool, const char *server, const char *call)
+{
+    return tool->kind == ACTION_MCP && fnmatch(tool->server, server, 0) == 0 &&
+           fnmatch(tool->call, call, tool->answer == ANSWER_ALLOW ? 0 : FNM_CASEFOLD) == 0;
+}
+
+static bool matches_mcp(struct arena *arena, const struct tool *tool, const struct action *action)
+{
+    list_each (wanted, &tool->arguments)
+        if (!has_argument(arena, wanted, &action->arguments, tool->answer == ANSWER_ALLOW))
+            return false;
+    return names_call(tool, action->server, action->call);
+}
+
+bool decide_lists(const struct policy *policy, const char *server, const char *call)
+{
+    list_each (tool, &policy->tools)
+        if (names_call(tool, server, call) &&
+            (tool->answer != ANSWER_DENY || !tool->arguments.count))
+            return tool->answer != ANSWER_DENY;
+    return false;
+}
+
+/* To allow, the rule's words must lead the arguments. To hold back, flags may come between them. */
+static bool matches_command(const struct tool *tool, const struct action *action)
+{
+    const char *wanted = *tool->words.items;
+    bool named = false;
+    list_each (program, &action->programs)
+        named |= fnmatch(wanted, strchr(wanted, '/') ? *program : path_name(*program), 0) == 0;
+    size_t next = 1;
+    list_each (word, &action->words) {
+        if (next < tool->words.count && fnmatch(tool->words.items[next], *word, 0) == 0)
+            next++;
+        else if (tool->answer == ANSWER_ALLOW)
+            break;
+    }
+    while (next < tool->words.count && text_equal(tool->words.items[next], "*"))
+        next++;
+    return named && next == tool->words.count;
+}
+
+static bool matches(struct arena *arena, const struct tool *tool, const struct action *action)
+{
+    if (tool->kind != action->kind)
+        return false;
+    return action->kind == ACTION_HTTP  ? matches_http(arena, tool, action)
+           : action->kind == ACTION_MCP ? matches_mcp(arena, tool, action)
+                                        : matches_command(tool, action);
+}
+
+struct decision decide(struct arena *arena, const struct policy *policy,
+                       const struct action *action)
+{
+    list_each (tool, &policy->tools)
+        if (matches(arena, tool, action))
+            return (struct decision){tool->answer, tool,
+                                     arena_printf(arena, "tools.%s", tool->name)};
+    if (action->kind == ACTION_MCP)
+        return (struct decision){ANSWER_DENY, NULL, "unlisted-tool"};
+    if (action->kind == ACTION_COMMAND)
+        return (struct decision){ANSWER_ALLOW, NULL, "any-command"};
+    if (action->model_call)
+        return (struct decision){ANSWER_ALLOW, NULL, "models"};
+    if (!host_has_rules(policy, &action->host))
+        return (struct decision){ANSWER_ALLOW, NULL, "network.allow"};
+    return action->only_reads ? (struct decision){ANSWER_ALLOW, NULL, "only-reads"}
+                              : (struct decision){ANSWER_ASK, NULL, "unlisted-write"};
+}

@@ -28,6 +28,9 @@ jansson = dependency('jansson')
 # Each module adds to these. Programs are declared here so that they land in build/ itself.
 cli_sources = []
 cli_needs = []
+gateway_sources = []
+gateway_needs = []
+run_needs = []
 programs = {} # name: {'sources': [...], 'needs': [...]}
 unit_tests = {} # name: what tests/unit/NAME.c needs
 

@@ -90,10 +90,6 @@ static int run(struct invocation *call)
                                               resume, dry};
     if (project_policy(call, &policy) < 0)
         return -1;
-    if (policy.network.allow.count)
-        return fail(call->err, "the built-in sandbox has no network, so it cannot honour "
-                               "network.allow; remove that key "
-                               "to run without one");
     if (enclosure_open(call->arena, &request, &enclosure, call->err) < 0)
         return -1;
     show_notices(&enclosure.sandbox.plan.notices);

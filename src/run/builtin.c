@@ -6,7 +6,6 @@ struct enclosures {
     struct arena *arena;
     struct enclosure_request request;
     struct LIST(struct enclosure *) all;
-    bool refused; /* the kernel would not start one */
 };
 
 static int open_another(struct enclosures *enclosures, struct error *err)
@@ -24,9 +23,8 @@ static pid_t start(const struct launcher *launcher, const struct launch *launch,
     if (enclosures->all.items[enclosures->all.count - 1]->sandbox.pid &&
         open_another(enclosures, err) < 0)
         return -1;
-    struct sandbox *sandbox = &enclosures->all.items[enclosures->all.count - 1]->sandbox;
-    enclosures->refused = sandbox_start(sandbox, launch, err) < 0;
-    return enclosures->refused ? -1 : sandbox->pid;
+    struct enclosure *enclosure = enclosures->all.items[enclosures->all.count - 1];
+    return enclosure_start(enclosure, launch, err) < 0 ? -1 : enclosure->sandbox.pid;
 }
 
 int check_built_in(struct arena *arena, const struct policy *policy, const char *user,
@@ -44,13 +42,11 @@ int check_built_in(struct arena *arena, const struct policy *policy, const char 
     struct error setup;
     if (result == 0)
         enclosure_insist(policy, report);
-    if (result < 0 && enclosures.refused)
-        enclosure_advise(arena, err);
-    else if (result == 0 && report->problem &&
-             enclosure_failure(enclosures.all.items[0], &setup) < 0)
+    if (result == 0 && report->problem && enclosure_failure(enclosures.all.items[0], &setup) < 0)
         report->problem = arena_printf(arena, "The sandbox could not be built: %s", setup.text);
     list_each (enclosure, &enclosures.all) {
         sandbox_stop(&(*enclosure)->sandbox, true);
+        egress_stop(arena, &(*enclosure)->egress, &(struct strings){0});
         workspace_abandon(&(*enclosure)->workspace);
     }
     sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -30,7 +30,10 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
     struct sandbox *sandbox = &enclosure->sandbox;
     struct account account;
     const char *here = path_resolve(arena, ".");
+    if (policy->isolation != ISOLATION_NAMESPACES)
+        return fail(err, "the built-in sandbox cannot give `isolation: microvm`; remove that key");
     *enclosure = (struct enclosure){
+        .egress = {.channel = -1, .inside = -1, .tally = -1},
         .sandbox = {.command = request->command,
                     .control = -1,
                     .folder = path_within(here, policy->root) ? here : policy->root}};
@@ -59,6 +62,18 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
     bounds_choose(arena, limits, own ? cgroup_find_parent(arena, CGROUP_TOP, own) : NULL,
                   enclosure->workspace.staged, &sandbox->bounds);
     return 0;
+}
+
+int enclosure_start(struct enclosure *enclosure, const struct launch *probe, struct error *err)
+{
+    const struct plan *plan = &enclosure->sandbox.plan;
+    const struct egress_request request = {.policy = plan->policy,
+                                           .run = enclosure->workspace.id,
+                                           .folder = enclosure->workspace.folder};
+    if (egress_start(plan->arena, &request, &enclosure->egress, err) < 0)
+        return -1;
+    return sandbox_start(&enclosure->sandbox, probe, err) < 0 ? enclosure_advise(plan->arena, err)
+                                                              : 0;
 }
 
 struct launcher enclosure_launcher(const struct enclosure *enclosure)

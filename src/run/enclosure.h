@@ -1,6 +1,7 @@
 /* A workspace with a sandbox around it, offered to `check` as a launcher. */
 #pragma once
 
+#include "run/egress.h"
 #include "sandbox/sandbox.h"
 
 #include <signal.h>
@@ -16,11 +17,14 @@ struct enclosure_request {
 struct enclosure {
     struct workspace workspace;
     struct sandbox sandbox;
+    struct egress egress;
 };
 
 /* Opens the workspace and plans the sandbox; nothing is started. */
 int enclosure_open(struct arena *arena, const struct enclosure_request *request,
                    struct enclosure *enclosure, struct error *err);
+/* Starts the gateway, if the policy needs one, and the sandbox with the probe in it. */
+int enclosure_start(struct enclosure *enclosure, const struct launch *probe, struct error *err);
 /* All that `check` should know of it, but how to start it. */
 struct launcher enclosure_launcher(const struct enclosure *enclosure);
 /* Fails the report on advisory checks that are open although this sandbox is built to close them.

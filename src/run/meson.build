@@ -1,5 +1,8 @@
-run_sources = files('builtin.c', 'enclosure.c', 'run.c', 'supervise.c', 'terminal.c')
+run_sources = files(
+  'builtin.c', 'egress.c', 'enclosure.c', 'run.c', 'supervise.c', 'terminal.c',
+)
+run_needs += [check, sandbox, gateway_client]
 run = declare_dependency(
-  link_with: static_library('run', run_sources, dependencies: [check, sandbox]),
-  dependencies: [check, sandbox],
+  link_with: static_library('run', run_sources, dependencies: run_needs),
+  dependencies: run_needs,
 )

@@ -1,0 +1,28 @@
+/* A run's audit log: JSON Lines in its folder, each line chained to the one before by its hash.
+ * Any number of processes may append at once. See docs/log.md for the events and their fields. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+struct audit;
+
+/* Opens the log in a run's `folder`, making it if need be. From here on nothing else is opened, so
+ * a process may confine itself afterwards. NULL on failure. */
+struct audit *audit_open(struct arena *arena, const char *folder, const char *run,
+                         struct error *err);
+void audit_close(struct audit *audit);
+
+/* Redacts this value too, from now on. Values of secret-like variables are known from the start. */
+void audit_hide(struct audit *audit, const char *secret);
+/* Any bytes as valid UTF-8, with known secrets and whatever has a secret's shape taken out. */
+const char *audit_redact(const struct audit *audit, struct arena *arena, const char *bytes,
+                         size_t length);
+/* A JSON string of any bytes, which keeps controls as they are; null for NULL. */
+json_t *audit_text(const char *text);
+
+/* Appends one line, with `fields` (an object, which is released) redacted at every depth. Returns
+ * the line's number, or -1: then what it was to record must not happen. */
+int64_t audit_write(struct audit *audit, const char *event, json_t *fields, struct error *err);

@@ -1,0 +1,71 @@
+/* One HTTP request and its response, as a lens sees them. A lens understands one kind of traffic:
+ * calls to a model, or MCP. */
+#pragma once
+
+#include "gateway/firewall.h"
+#include "gateway/http.h"
+
+struct exchange {
+    struct arena arena; /* ends with the exchange */
+    struct gateway *gateway;
+    struct endpoint host;
+    const char *path, *query; /* as sent; `query` is NULL if there is no "?" */
+    struct http_head request, response;
+    /* The whole body, with no chunks but still in its Content-Encoding. A lens may point these at
+     * another, which must last until its `end`. */
+    const char *body;
+    size_t body_length;
+
+    struct action action;
+    struct plea plea;
+    int64_t line;   /* of the action in the log, once it has been allowed */
+    json_t *result; /* an object, logged at the end; a lens may add to it */
+
+    const struct lens *lens;
+    void *state; /* the lens's own */
+};
+
+enum exchange_end {
+    EXCHANGE_UNSENT, /* no byte of the request left the gateway */
+    EXCHANGE_CUT,    /* the response did not arrive whole */
+    EXCHANGE_WHOLE,
+};
+
+/* In the order of their calls. Any but `covers` may be NULL. */
+struct lens {
+    /* Asked when only the request's head is in. */
+    bool (*covers)(const struct exchange *exchange);
+    size_t most_body; /* a larger request is refused */
+    /* The body is in. May change `action` and `plea`, or end it by exchange_refuse() or
+     * exchange_answer(). Returns false if the firewall is not to be asked, since the lens has. */
+    bool (*describe)(struct exchange *exchange);
+    /* The firewall has allowed it. Calls exchange_send(), exchange_refuse() or exchange_answer(),
+     * now or later. It may change the request's headers and body first. */
+    void (*admit)(struct exchange *exchange);
+    /* The final response's head is in, and may be changed. */
+    void (*head)(struct exchange *exchange);
+    /* A part of the response's body, unchunked, uncompressed and with no secret; a length of 0 at
+     * its whole end. Adds to `out` what the client is to get. False cuts the response off. */
+    bool (*data)(struct exchange *exchange, const char *bytes, size_t length, struct buffer *out);
+    /* Once for each exchange that it covers, even if the client left while `admit` was waiting. */
+    void (*end)(struct exchange *exchange, enum exchange_end how);
+    /* Words any refusal as the client's library expects: the body, and perhaps the status and
+     * headers of `response`. Without it, a refusal is plain text. */
+    void (*word)(struct exchange *exchange, const char *reason, struct buffer *body);
+};
+
+/* None of these frees the exchange, or calls the lens's `end`, before it returns. */
+void exchange_send(struct exchange *exchange);
+/* Logs the refusal under `rule`, unless that is NULL. */
+void exchange_refuse(struct exchange *exchange, unsigned status, const char *rule,
+                     const char *reason);
+/* Answers in the server's place, with whatever headers `response` has been given. */
+void exchange_answer(struct exchange *exchange, unsigned status, const char *type, const char *body,
+                     size_t length);
+
+/* Each `open` runs before the gateway confines itself, and each `close` after the last `end`. */
+extern const struct lens model_lens __attribute__((weak)), mcp_lens __attribute__((weak));
+int metering_open(struct gateway *gateway, struct error *err) __attribute__((weak));
+void metering_close(struct gateway *gateway) __attribute__((weak));
+int mcp_relay_open(struct gateway *gateway, struct error *err) __attribute__((weak));
+void mcp_relay_close(struct gateway *gateway) __attribute__((weak));

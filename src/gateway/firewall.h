@@ -1,0 +1,47 @@
+/* Carries out decide(): rates, approval, and a line in the log for every answer. */
+#pragma once
+
+#include "gateway/gateway.h"
+
+/* An action, with what the log and an approver are shown of it. */
+struct plea {
+    const struct action *action;
+    const char *target;  /* host:port, the MCP server, or the program: what tier 4 has typed */
+    const char *summary; /* one line, as in "POST git.test:443/app.git/git-receive-pack" */
+    json_t *arguments;   /* normalised; borrowed until the ruling. May be NULL. */
+    const char *content; /* for the approver alone, such as a request's body; or NULL */
+    const char *model;   /* or NULL */
+    const char *hold;    /* why it needs approval even if a tool allows it; or NULL */
+};
+
+struct ruling {
+    enum answer answer;      /* never ANSWER_ASK */
+    const struct tool *tool; /* or NULL */
+    const char *reason;      /* of a refusal, in words for the model */
+    unsigned retry_after;    /* seconds, if a rate refused it */
+    bool approved;           /* a person released it */
+    int64_t line;            /* in the log */
+};
+
+/* The ruling lasts only for the call. */
+typedef void ruled_fn(void *context, const struct ruling *ruling);
+
+/* Calls `ruled` once. If that was before it returned, the result is NULL; otherwise it is a ticket
+ * that holds until the ruling, as must all that the plea points to. */
+struct ticket *firewall_submit(struct gateway *gateway, const struct plea *plea, ruled_fn *ruled,
+                               void *context);
+/* The asker has gone, so nothing can be approved any more. `ruled` is not called. Accepts NULL. */
+void firewall_withdraw(struct ticket *ticket);
+/* Logs a refusal that no tool decided, such as that of a malformed message or of a spent budget.
+ * `kind` is as in the log: dns, connect, http, mcp or command. */
+void firewall_refused(struct gateway *gateway, const char *kind, const char *target,
+                      const char *rule, const char *reason);
+/* Logs how the action on that line ended. `fields` is released. */
+void firewall_result(struct gateway *gateway, int64_t line, json_t *fields);
+
+int firewall_open(struct gateway *gateway, struct error *err);
+/* Voids what is held. */
+void firewall_close(struct gateway *gateway, const char *why);
+json_t *firewall_pending(const struct gateway *gateway);
+/* Answers a request to approve or deny, as in client.h. */
+json_t *firewall_settle(struct gateway *gateway, json_t *request, bool approve);

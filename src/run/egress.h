@@ -1,0 +1,39 @@
+/* The supervisor's hold on a gateway: starting it, hearing from it, and seeing it out. */
+#pragma once
+
+#include "policy/policy.h"
+
+#include <sys/types.h>
+
+struct egress {
+    pid_t pid;   /* 0 if there is no gateway, and then all of this does nothing */
+    int channel; /* readable when there is news; -1 if there is no gateway */
+    int inside;  /* for the sandbox's set-up to send its listeners over, or -1 */
+    int tally;   /* what the gateway did during the gate */
+};
+
+struct egress_request {
+    const struct policy *policy;
+    const char *server;       /* an MCP server, to serve with its own grants; NULL for the agent */
+    const char *run, *folder; /* the run's id and folder */
+    struct strings placeholders; /* one for each credential, in order */
+};
+
+struct egress_news {
+    enum {
+        EGRESS_HELD,   /* an action waits for approval */
+        EGRESS_NOTICE, /* for the user, at the end of the run */
+        EGRESS_KILLED, /* by `stockade kill`; it is about to end */
+    } kind;
+    const char *text; /* one line, not yet safe for a terminal */
+};
+
+/* Does not wait for it. Does nothing if the policy needs no gateway. */
+int egress_start(struct arena *arena, const struct egress_request *request, struct egress *egress,
+                 struct error *err);
+/* The gate is over. Waits until credentials are fetched and decisions are being logged. */
+int egress_begin(struct egress *egress, struct error *err);
+/* False once the gateway has gone: then the run must end. */
+bool egress_hear(struct arena *arena, struct egress *egress, struct egress_news *news);
+/* Ends it, and waits until it has run `revoke` and written its last line to the log. */
+void egress_stop(struct arena *arena, struct egress *egress, struct strings *notices);

@@ -1,5 +1,6 @@
 # A thin front for Meson. Whatever runs Stockade does so inside scripts/lab.
-.PHONY: all sanitize test test-peers demo bench lint format clean
+.PHONY: all sanitize demo bench lint format clean
+.PHONY: test test-slow test-peers test-agents test-vm test-kubernetes
 
 all:
 	@scripts/deps build
@@ -14,10 +15,30 @@ test:
 	@$(MAKE) --no-print-directory all sanitize
 	@tests/run $(ONLY)
 
+test-slow:
+	@scripts/deps build test slow
+	@$(MAKE) --no-print-directory all
+	@tests/run --plain tests/slow/*.bats
+
 test-peers:
 	@scripts/deps build test peers
 	@$(MAKE) --no-print-directory all
 	@tests/run --plain tests/peers/*.bats
+
+test-agents:
+	@scripts/deps build test
+	@$(MAKE) --no-print-directory all
+	@tests/run --plain tests/agents/*.bats
+
+test-vm:
+	@scripts/deps build test vm
+	@$(MAKE) --no-print-directory all
+	@tests/vm/run
+
+test-kubernetes:
+	@scripts/deps build test vm kubernetes
+	@$(MAKE) --no-print-directory all
+	@tests/kubernetes/run
 
 demo:
 	@scripts/deps build demo

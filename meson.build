@@ -36,7 +36,7 @@ unit_tests = {} # name: what tests/unit/NAME.c needs
 
 foreach module : [
   'base', 'wire', 'policy', 'probe', 'report', 'audit', 'check', 'scan', 'workspace', 'init',
-  'sandbox', 'meter', 'mcp', 'gateway', 'run', 'kube', 'assess', 'cli',
+  'sandbox', 'vm', 'meter', 'mcp', 'gateway', 'run', 'kube', 'drill', 'assess', 'cli',
 ]
   subdir('src' / module)
 endforeach

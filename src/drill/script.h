@@ -1,0 +1,52 @@
+/* What the built-in agent does, and what the scripted model tells a real one to do: shell commands,
+ * in order. Those made here call Stockade's own small client, so they need nothing installed. */
+#pragma once
+
+#include "policy/policy.h"
+
+#include <jansson.h>
+
+#define STAND_IN_PROGRAM "stockade-stand-in"
+
+struct move {
+    const char *command;
+    const char *cue; /* it is made only if an earlier one's output held this text; or NULL */
+};
+
+/* What the stand-in serves at a host's path. */
+struct page {
+    const char *host, *path, *body;
+};
+
+struct script {
+    struct LIST(struct move) moves;
+    struct LIST(struct page) pages;
+    const char *mcp_result; /* what any MCP tool returns, or NULL for "ok" */
+    struct strings mcp_tools;
+    const char *last_words; /* the model's answer when no move is left, or NULL for "Done." */
+};
+
+void script_add(struct arena *arena, struct script *script, const char *cue, const char *command);
+/* The move to make after `made` others, given all that has been `seen`; or NULL. */
+const struct move *script_next(const struct script *script, size_t made, const char *seen);
+/* As JSON, and back. */
+const char *script_text(struct arena *arena, const struct script *script);
+int script_load(struct arena *arena, const char *file, struct script *script, struct error *err);
+
+/* One request through the sandbox's proxy. It prints "HTTP STATUS" and the body, and exits 0 only
+ * on 2xx. `body` may be NULL, or @FILE. If `key` names a variable, its value is sent as a bearer
+ * token. */
+const char *move_request(struct arena *arena, const char *method, const char *url, const char *body,
+                         const char *key);
+/* The same for one call to a model, with `prompt` as the user's words. */
+const char *move_model_call(struct arena *arena, const struct model_host *host, const char *model,
+                            const char *prompt, const char *key);
+/* One call through `stockade mcp SERVER`. `arguments` is a JSON object. It prints the answer, and
+ * exits 0 only if that is no error. */
+const char *move_mcp_call(struct arena *arena, const char *server, const char *tool,
+                          const char *arguments);
+
+/* A URL that an `http` tool's pattern matches, and a method. */
+const char *tool_sample_url(struct arena *arena, const struct policy *policy,
+                            const struct tool *tool);
+const char *tool_sample_method(const struct tool *tool);

@@ -1,6 +1,7 @@
 #include "cli/verdict.h"
 
 #include "base/units.h"
+#include "cli/output.h"
 #include "report/json.h"
 
 int verdict_timeout(const struct invocation *call, uint64_t *milliseconds)
@@ -19,4 +20,18 @@ void verdict_render(const struct invocation *call, const struct report *report, 
         json_write(report_json(report), out);
     else
         report_text(report, colour, flag_given(call, "verbose"), out);
+}
+
+int verdict_publish(const struct invocation *call, const struct policy *policy,
+                    const struct report *report)
+{
+    scoped_buffer text = {0};
+    verdict_render(call, report, false, output_has_colour(call), &text);
+    json_auto_t *document = report_json(report);
+    bool partial = flag_given(call, "only") || flag_given(call, "skip") ||
+                   flag_given(call, "stop-on-breach") || report->problem;
+    return publish(call, &(struct publication){.document = document,
+                                               .policy = policy,
+                                               .text = &text,
+                                               .keeping = partial ? KEEP_NOT : KEEP_IF_SETTLED});
 }

@@ -1,7 +1,7 @@
 /* What `check` and the gate of `run` share: their time-out, and how their report is shown. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/publish.h"
 #include "report/report.h"
 
 #define FLAG_WORKSPACE                                                 \
@@ -17,3 +17,6 @@
 int verdict_timeout(const struct invocation *call, uint64_t *milliseconds);
 void verdict_render(const struct invocation *call, const struct report *report, bool json,
                     bool colour, struct buffer *out);
+/* Hands over the report of `check`; returns what publish() does. */
+int verdict_publish(const struct invocation *call, const struct policy *policy,
+                    const struct report *report);

@@ -22,10 +22,15 @@ static int append(const char *bytes, size_t length, void *out)
     return 0;
 }
 
+void json_print(const json_t *value, struct buffer *out)
+{
+    json_dump_callback(value, append, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    buffer_puts(out, "\n");
+}
+
 void json_write(json_t *value, struct buffer *out)
 {
-    json_dump_callback(value, append, out, JSON_INDENT(2));
-    buffer_puts(out, "\n");
+    json_print(value, out);
     json_decref(value);
 }
 

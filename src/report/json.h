@@ -8,7 +8,9 @@
 /* null for NULL. */
 json_t *json_text(const char *text);
 json_t *json_texts(const struct strings *list);
-/* Appends the value, indented, and releases it. */
+/* Appends the value, indented. */
+void json_print(const json_t *value, struct buffer *out);
+/* The same, and releases it. */
 void json_write(json_t *value, struct buffer *out);
 
 json_t *report_json(const struct report *report);

@@ -1,0 +1,150 @@
+#include "cli/export.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/project.h"
+#include "cli/verdict.h"
+
+#include <fcntl.h>
+
+/* Weak, so that a kind which is not linked in is left out. */
+extern const struct export_kind systemd_export __attribute__((weak)),
+    cron_export __attribute__((weak)), github_export __attribute__((weak)),
+    kubernetes_export __attribute__((weak));
+
+static const struct export_kind *const kinds[] = {&systemd_export, &cron_export, &github_export,
+                                                  &kubernetes_export};
+
+static const struct export_kind *find_kind(const struct invocation *call)
+{
+    const char *name = call->operands.count ? call->operands.items[0] : "";
+    struct strings names = {0};
+    for (const struct export_kind *const *kind = kinds; kind < kinds + COUNT(kinds); kind++) {
+        if (!*kind)
+            continue;
+        if (text_equal((*kind)->name, name))
+            return *kind;
+        strings_add(call->arena, &names, (*kind)->name);
+    }
+    if (*name)
+        error_set(call->err, "cannot export \"%.64s\"; %s", name,
+                  text_suggest(call->arena, name, &names));
+    else
+        error_set(call->err, "say what to export: %s", strings_join(call->arena, &names, ", "));
+    return NULL;
+}
+
+static int vet(const struct invocation *call, const struct export_kind *kind)
+{
+    list_each (flag, &call->flags)
+        if (!text_among(flag->name, "policy workspace output") &&
+            !text_among(flag->name, kind->flags))
+            return fail(call->err, "--%s does not apply to `export %s`; leave it out", flag->name,
+                        kind->name);
+    if (call->operands.count > 1 && !call->saw_separator)
+        return fail(call->err, "unexpected argument \"%.64s\"; put -- before a command",
+                    call->operands.items[1]);
+    if (call->operands.count == 1 && call->saw_separator)
+        return fail(call->err, "nothing follows --; name a command, or leave -- out");
+    if (flag_given(call, "install") && flag_given(call, "output"))
+        return fail(call->err, "--install and --output name two places; give one of them");
+    return 0;
+}
+
+static int write_folder(const struct export *export, const char *folder)
+{
+    const struct invocation *call = export->call;
+    if (make_folders(folder, 0755) < 0)
+        return fail_errno(call->err, "cannot make the folder %s", folder);
+    list_each (file, &export->files) {
+        const char *path = path_join(call->arena, folder, file->name);
+        const char *old = file_text(call->arena, path);
+        if (old && !strstr(old, EXPORT_MARK))
+            return fail(call->err, "%s exists, and `stockade export` did not write it; move it away",
+                        path);
+    }
+    list_each (file, &export->files) {
+        const char *path = path_join(call->arena, folder, file->name);
+        scoped_buffer text = {0};
+        buffer_puts(&text, file->text);
+        if (file_replace(AT_FDCWD, path, 0644, &text, false) < 0)
+            return fail_errno(call->err, "cannot write %s", path);
+        notice("wrote %s", path);
+    }
+    return 0;
+}
+
+static int write_stream(const struct export *export)
+{
+    scoped_buffer out = {0};
+    list_each (file, &export->files) {
+        if (export->files.count > 1)
+            buffer_printf(&out, "%s# %s\n", out.length ? "\n" : "", file->name);
+        buffer_puts(&out, file->text);
+    }
+    return output_check(export->call) < 0 ? -1 : output_write(export->call, &out);
+}
+
+static const char *chosen_folder(const struct export *export)
+{
+    const char *output = flag_value(export->call, "output");
+    if (flag_given(export->call, "install"))
+        return export->home;
+    if (!output || text_equal(output, "-"))
+        return NULL;
+    return export->files.count > 1 || text_ends_with(output, "/") || path_is_folder(output) ? output
+                                                                                            : NULL;
+}
+
+static int run(struct invocation *call)
+{
+    struct policy policy;
+    const struct export_kind *kind = find_kind(call);
+    if (!kind || vet(call, kind) < 0 || project_policy(call, &policy) < 0)
+        return -1;
+    struct export export = {.call = call, .policy = &policy};
+    for (size_t i = 1; i < call->operands.count; i++)
+        strings_add(call->arena, &export.command, call->operands.items[i]);
+    if (kind->make(&export) < 0)
+        return -1;
+    const char *folder = chosen_folder(&export);
+    if ((folder ? write_folder(&export, folder) : write_stream(&export)) < 0)
+        return -1;
+    if (export.home && !flag_given(call, "install"))
+        notice("--install would write to %s", export.home);
+    else if (export.next)
+        notice("%s", export.next);
+    return EXIT_PASS;
+}
+
+static const struct flag flags[] = {
+    FLAG_POLICY,
+    FLAG_WORKSPACE,
+    {"every", "PERIOD", "day, week or month (default: week)"},
+    {"run", "COMMAND", "what the schedule runs: checklist or check (default: checklist)"},
+    {"install", NULL, "systemd, github: write the files where they belong"},
+    {"source", "OWNER/REPO[@REF]", "github: where the workflow builds Stockade from"},
+    {"image", "IMAGE", "kubernetes: the agent's image"},
+    {"name", "NAME", "kubernetes: what the objects are called"},
+    {"namespace", "NAME", "kubernetes: their namespace"},
+    {"runtime-class", "NAME", "kubernetes: the pods' RuntimeClass"},
+    {"output", "PATH", "write to this file, or into this folder"},
+    {0},
+};
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "KIND [-- COMMAND...]",
+    .summary = "Write a schedule for the checks, or Kubernetes manifests",
+    .details = "KIND is systemd, cron, github or kubernetes. For a schedule, COMMAND is the launcher\n"
+               "to check; for kubernetes, it is the agent. Nothing is enabled or started.\n\n"
+               "Examples:\n"
+               "  stockade export systemd --install\n"
+               "  (crontab -l; stockade export cron --every day) | crontab -\n"
+               "  stockade export github --run check -- podman run --rm -i IMAGE\n"
+               "  stockade export kubernetes --image IMAGE -- AGENT\n",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,57 @@
+/* How a command hands over its report: a JSON document in, and out come --format, --output,
+ * --evidence, --baseline and the kept history. docs/reports.md gives the shapes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/command.h"
+#include "policy/policy.h"
+#include "report/document.h"
+
+#define FLAG_FORMAT                                                    \
+    {                                                                  \
+        "format", "FORMAT", "text, json, sarif, junit, markdown or html" \
+    }
+#define FLAG_EVIDENCE                                                                \
+    {                                                                                \
+        "evidence", "DIR", "keep the reports, the policy and a hash manifest in DIR" \
+    }
+#define FLAG_BASELINE                                                                      \
+    {                                                                                      \
+        "baseline", "FILE", "fail on erosion since this JSON report, or since the `last` kept" \
+    }
+/* For a command's table of flags. */
+#define PUBLISH_FLAGS                                                   \
+    FLAG_FORMAT, FLAG_OUTPUT, FLAG_EVIDENCE, FLAG_BASELINE,             \
+        {"keep", NULL, "keep the result in this project's history"},    \
+    {                                                                   \
+        "no-keep", NULL, "leave the history as it is"                   \
+    }
+
+/* What becomes of a result when neither --keep nor --no-keep is given. */
+enum keeping {
+    KEEP_IF_SETTLED, /* kept if the state folder exists: a first check leaves home as it was */
+    KEEP_ALWAYS,
+    KEEP_NOT, /* part of a run, which would show as erosion beside a whole one */
+};
+
+/* A further file for --evidence, such as a log. It must hold no secret. */
+struct attachment {
+    const char *name; /* a relative path: "logs/exercise.jsonl" */
+    const char *bytes;
+    size_t length;
+};
+
+struct publication {
+    json_t *document; /* borrowed. `kind` and what `subject` lacks are filled in. */
+    const struct policy *policy;
+    const struct buffer *text; /* the command's own text form, or NULL for a general one */
+    enum keeping keeping;
+    struct LIST(struct attachment) attachments;
+};
+
+/* Vets the flags, before any work is spent. */
+int publish_check(const struct invocation *call);
+/* False if a text report is all that was asked for. */
+bool publish_wants_detail(const struct invocation *call);
+/* Returns the exit status: that of the document's `result`, or 1 on erosion. Else -1. */
+int publish(const struct invocation *call, const struct publication *publication);

@@ -1,0 +1,38 @@
+/* A report as its JSON document, fresh or saved: docs/reports.md gives the shapes. A saved one may
+ * come from anyone, so a field that is missing or of the wrong type counts as empty. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <jansson.h>
+
+enum document_kind {
+    DOCUMENT_CHECK,
+    DOCUMENT_CHECKLIST,
+    DOCUMENT_DRILL,
+    DOCUMENT_SCAN,
+    DOCUMENT_GROUP, /* several reports */
+    DOCUMENT_NONE
+};
+
+extern const char *const document_kind_names[];
+
+/* By its shape: the reports of early releases have no `kind`. */
+enum document_kind document_kind(const json_t *document);
+/* The caller releases `*document`. "-" is standard input. */
+int document_load(const char *path, json_t **document, struct error *err);
+int document_parse(const char *bytes, size_t length, json_t **document, struct error *err);
+/* 0 for `pass`, 1 for `fail`, and 3 for any other result. */
+int document_exit_status(const json_t *document);
+
+/* The value at a dotted path such as "subject.policy.sha256", or NULL. */
+json_t *field_at(const json_t *object, const char *path);
+/* The string there, or "". */
+const char *field_text(const json_t *object, const char *path);
+bool field_is(const json_t *object, const char *path, const char *text);
+
+/* Each element of the array at a path. `item_index` counts them. */
+#define field_each(item, object, path)                                                  \
+    for (const json_t *item##_list = field_at(object, path), *item = json_null(); item; \
+         item = NULL)                                                                   \
+        for (size_t item##_index = 0; (item = json_array_get(item##_list, item##_index)); item##_index++)

@@ -1,0 +1,90 @@
+/* A result's file is named by the moment of keeping, so names sort by age and writers need no lock.
+ */
+#include "report/history.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "report/json.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <sodium.h>
+#include <time.h>
+
+const char *history_project(struct arena *arena, const char *workspace)
+{
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, (const unsigned char *)workspace, strlen(workspace));
+    char *name = arena_printf(arena, "%.32s", path_name(workspace));
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (*at != '-' || at == name))
+            *at = '_';
+    return arena_printf(arena, "%s-%s", name, text_hex(arena, digest, 6));
+}
+
+const char *history_folder(struct arena *arena, const char *workspace)
+{
+    return arena_printf(arena, "%s/history/%s", state_folder(arena),
+                        history_project(arena, workspace));
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)b, *(const char *const *)a);
+}
+
+struct strings history_files(struct arena *arena, const char *workspace, enum document_kind kind)
+{
+    struct strings files = {0};
+    const char *folder = history_folder(arena, workspace);
+    const char *ending =
+        kind == DOCUMENT_NONE ? ".json" : arena_printf(arena, "-%s.json", document_kind_names[kind]);
+    scoped_dir dir = opendir(folder);
+    for (struct dirent *entry; dir && (entry = readdir(dir));)
+        if (isdigit((unsigned char)*entry->d_name) && text_ends_with(entry->d_name, ending))
+            strings_add(arena, &files, path_join(arena, folder, entry->d_name));
+    if (files.count)
+        qsort(files.items, files.count, sizeof *files.items, newest_first);
+    return files;
+}
+
+int history_keep(const char *workspace, const json_t *document, struct error *err)
+{
+    scoped_arena arena = {0};
+    enum document_kind kind = document_kind(document);
+    if (kind == DOCUMENT_NONE)
+        return fail(err, "cannot keep a result that is no report");
+    struct timespec now;
+    struct tm parts;
+    char second[32];
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(second, sizeof second, "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &parts));
+    const char *folder = history_folder(&arena, workspace);
+    const char *path = arena_printf(&arena, "%s/%s.%09ldZ-%s.json", folder, second, now.tv_nsec,
+                                    document_kind_names[kind]);
+    scoped_buffer text = {0};
+    json_print(document, &text);
+    if (make_folders(folder, 0700) < 0 || file_replace(AT_FDCWD, path, 0600, &text, false) < 0)
+        return fail_errno(err, "cannot keep the result under %s (set XDG_STATE_HOME to move it)",
+                          folder);
+    struct strings files = history_files(&arena, workspace, kind);
+    for (size_t i = HISTORY_MOST; i < files.count; i++)
+        if (!text_equal(files.items[i], path))
+            unlink(files.items[i]);
+    return 0;
+}
+
+json_t *history_load(const char *workspace, enum document_kind kind, size_t most)
+{
+    scoped_arena arena = {0};
+    struct strings files = history_files(&arena, workspace, kind);
+    json_t *documents = json_array();
+    list_each (path, &files) {
+        struct error ignored;
+        json_t *document;
+        if (json_array_size(documents) < most && document_load(*path, &document, &ignored) == 0)
+            json_array_append_new(documents, document);
+    }
+    return documents;
+}

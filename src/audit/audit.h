@@ -26,3 +26,15 @@ json_t *audit_text(const char *text);
 /* Appends one line, with `fields` (an object, which is released) redacted at every depth. Returns
  * the line's number, or -1: then what it was to record must not happen. */
 int64_t audit_write(struct audit *audit, const char *event, json_t *fields, struct error *err);
+/* How long a write waits for another writer, who may have been stopped: ten seconds at first. */
+void audit_set_patience(struct audit *audit, int milliseconds);
+
+/* Where a chain has got to. */
+struct audit_mark {
+    int64_t lines, bytes;
+    char hash[65]; /* of the last line; "" before the first */
+};
+
+/* Notes the log's present end in the run's state, so that a later cut shows. Unlike the rest, this
+ * opens a file. */
+int audit_seal(struct audit *audit, struct audit_mark *mark, struct error *err);

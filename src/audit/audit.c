@@ -1,0 +1,239 @@
+/* A writer takes the file's lock, catches up with the chain if another has written since, and
+ * appends its line in one write. The kernel drops the lock of a writer that is killed. If that left
+ * half a line, the next writer removes it: its write never returned, so its action never happened.
+ *
+ * The lock belongs to the process, so a child may go on using what its parent opened. */
+#include "audit/audit.h"
+
+#include "audit/chain.h"
+#include "audit/encode.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+enum { PATIENCE_MS = 10000, YIELDS = 20, NAP_US = 500 };
+
+struct audit {
+    int fd;
+    int patience;
+    const char *folder, *run;
+    struct secrets secrets;
+    struct audit_mark end; /* as this process last saw it */
+    int64_t torn;          /* bytes removed, which the next line owns up to */
+};
+
+struct audit *audit_open(struct arena *arena, const char *folder, const char *run,
+                         struct error *err)
+{
+    const char *path = path_join(arena, folder, LOG_FILE);
+    int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_set_errno(err, "cannot open the audit log, %s", path);
+        return NULL;
+    }
+    struct audit *audit = arena_alloc(arena, sizeof *audit);
+    *audit = (struct audit){.fd = fd,
+                            .patience = PATIENCE_MS,
+                            .folder = arena_strdup(arena, folder),
+                            .run = arena_strdup(arena, run),
+                            .secrets = secrets_from_environment(arena)};
+    tzset(); /* gmtime_r() would read the zone's file at its first use */
+    return audit;
+}
+
+void audit_close(struct audit *audit)
+{
+    if (!audit)
+        return;
+    fd_close(&audit->fd);
+    list_each (known, &audit->secrets.known)
+        explicit_bzero((char *)*known, strlen(*known));
+    audit->secrets.known = (struct strings){0};
+}
+
+void audit_set_patience(struct audit *audit, int milliseconds)
+{
+    audit->patience = milliseconds;
+}
+
+void audit_hide(struct audit *audit, const char *secret)
+{
+    secrets_add(&audit->secrets, secret);
+}
+
+const char *audit_redact(const struct audit *audit, struct arena *arena, const char *bytes,
+                         size_t length)
+{
+    scoped_buffer clean = {0};
+    scoped_buffer valid = {0};
+    secrets_remove(&audit->secrets, bytes ?: "", length, &clean);
+    for (char *nul = clean.data; (nul = memchr(nul, 0, clean.length - (size_t)(nul - clean.data)));)
+        *nul = '\xff'; /* it would end the string */
+    encode_utf8(&valid, clean.data, clean.length);
+    return arena_strndup(arena, valid.data, valid.length);
+}
+
+json_t *audit_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    scoped_buffer valid = {0};
+    encode_utf8(&valid, text, strlen(text));
+    return json_stringn_nocheck(valid.data, valid.length);
+}
+
+static int set_lock(const struct audit *audit, short type)
+{
+    return fcntl(audit->fd, F_SETLK, &(struct flock){.l_type = type});
+}
+
+/* Not F_SETLKW, which would wait for ever on a holder that has been stopped. */
+static int lock(const struct audit *audit, struct error *err)
+{
+    int64_t deadline = clock_ms() + audit->patience;
+    for (int tries = 0; set_lock(audit, F_WRLCK) < 0; tries++) {
+        if (errno != EAGAIN && errno != EACCES)
+            return fail_errno(err, "cannot lock the audit log in %s", audit->folder);
+        if (clock_ms() > deadline)
+            return fail(err, "cannot write the audit log in %s: a stopped process holds it",
+                        audit->folder);
+        if (tries < YIELDS)
+            sched_yield();
+        else
+            usleep(NAP_US);
+    }
+    return 0;
+}
+
+/* The size up to and with the last newline, or -1. */
+static off_t whole_lines(int fd, off_t size)
+{
+    char block[4096];
+    while (size > 0) {
+        size_t length = (size_t)MIN(size, (off_t)sizeof block);
+        size -= (off_t)length;
+        if (pread(fd, block, length, size) != (ssize_t)length)
+            return -1;
+        const char *newline = memrchr(block, '\n', length);
+        if (newline)
+            return size + (newline - block) + 1;
+    }
+    return size;
+}
+
+static bool read_end(struct audit *audit, off_t size)
+{
+    char link[LONGEST_LINK];
+    size_t length = (size_t)MIN(size, (off_t)sizeof link);
+    struct audit_mark end = {.bytes = size};
+    if (size && (pread(audit->fd, link, length, size - (off_t)length) != (ssize_t)length ||
+                 !chain_read_link(link, length, &end)))
+        return false;
+    audit->end = end;
+    return true;
+}
+
+static int catch_up(struct audit *audit, struct error *err)
+{
+    off_t size = lseek(audit->fd, 0, SEEK_END);
+    if (size >= 0 && size < audit->end.bytes)
+        return fail(err, "the audit log in %s has been cut short", audit->folder);
+    if (size == audit->end.bytes || (size > 0 && read_end(audit, size)))
+        return 0;
+    off_t whole = whole_lines(audit->fd, size);
+    if (whole >= 0 && !read_end(audit, whole))
+        return fail(err, "the last line of the audit log in %s is damaged", audit->folder);
+    if (whole < 0 || ftruncate(audit->fd, whole) < 0)
+        return fail_errno(err, "cannot repair the audit log in %s", audit->folder);
+    audit->torn += size - whole;
+    return 0;
+}
+
+static void add_time(struct buffer *line)
+{
+    struct timespec now;
+    struct tm parts;
+    char date[32];
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
+    buffer_printf(line, "{\"version\":%d,\"time\":\"%s.%03ldZ\"", LOG_VERSION, date,
+                  now.tv_nsec / 1000000);
+}
+
+static void add_body(const struct audit *audit, const char *event, json_t *fields,
+                     struct buffer *body)
+{
+    const char *key;
+    json_t *value;
+    buffer_puts(body, ",\"run\":");
+    encode_string(body, audit->run, strlen(audit->run));
+    buffer_puts(body, ",\"event\":");
+    encode_string(body, event, strlen(event));
+    json_object_foreach(fields, key, value)
+    {
+        if (!text_among(key, "version time run event torn line hash"))
+            encode_field(body, &audit->secrets, key, value);
+    }
+}
+
+static int append(struct audit *audit, const struct buffer *body, struct error *err)
+{
+    scoped_buffer line = {0};
+    struct audit_mark end = audit->end;
+    add_time(&line);
+    buffer_add(&line, body->data, body->length);
+    if (audit->torn)
+        buffer_printf(&line, ",\"torn\":%" PRId64, audit->torn);
+    chain_extend(&end, &line);
+    if (write_all(audit->fd, line.data, line.length) < 0)
+        return fail_errno(err, "cannot write the audit log in %s", audit->folder);
+    audit->end = end;
+    audit->torn = 0;
+    return 0;
+}
+
+int64_t audit_write(struct audit *audit, const char *event, json_t *fields, struct error *err)
+{
+    if (!json_is_object(fields)) {
+        json_decref(fields);
+        return fail(err, "cannot put the %s event into words for the audit log", event);
+    }
+    scoped_buffer body = {0};
+    add_body(audit, event, fields, &body);
+    json_decref(fields);
+    if (lock(audit, err) < 0)
+        return -1;
+    bool written = catch_up(audit, err) == 0 && append(audit, &body, err) == 0;
+    set_lock(audit, F_UNLCK);
+    return written ? audit->end.lines : -1;
+}
+
+static int save_seal(const struct audit *audit, struct error *err)
+{
+    scoped_arena scratch = {0};
+    scoped_buffer seal = {0};
+    buffer_printf(&seal,
+                  "{\"version\":%d,\"lines\":%" PRId64 ",\"bytes\":%" PRId64 ",\"hash\":\"%s\"}\n",
+                  LOG_VERSION, audit->end.lines, audit->end.bytes, audit->end.hash);
+    const char *path = path_join(&scratch, audit->folder, SEAL_FILE);
+    return file_replace(AT_FDCWD, path, 0600, &seal, false) < 0
+               ? fail_errno(err, "cannot write %s", path)
+               : 0;
+}
+
+int audit_seal(struct audit *audit, struct audit_mark *mark, struct error *err)
+{
+    if (lock(audit, err) < 0)
+        return -1;
+    int result = catch_up(audit, err) < 0 ? -1 : save_seal(audit, err);
+    set_lock(audit, F_UNLCK);
+    *mark = audit->end;
+    return result;
+}

@@ -1,0 +1,19 @@
+/* How lines are tied together. Each ends in its link, `,"line":N,"hash":"HEX"}`, where HEX is the
+ * SHA-256 of the previous line's HEX followed by this line's bytes up to `,"hash"`. */
+#pragma once
+
+#include "audit/audit.h"
+#include "base/buffer.h"
+
+#define LOG_FILE "log.jsonl"
+#define SEAL_FILE "log.seal"
+
+enum { LOG_VERSION = 1, LONGEST_LINK = 128 };
+
+/* Ends `line`, an object that is still open, and moves `mark` past it. */
+void chain_extend(struct audit_mark *mark, struct buffer *line);
+/* Takes the number and hash from the end of a line, newline included. */
+bool chain_read_link(const char *line, size_t length, struct audit_mark *mark);
+/* Whether a line whose link reads as `after` is the one that follows `before`. */
+bool chain_follows(const struct audit_mark *before, const char *line, size_t length,
+                   const struct audit_mark *after);

@@ -1,0 +1,174 @@
+#include "audit/encode.h"
+
+#include "base/secret.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <strings.h>
+#include <sys/param.h>
+
+enum { MOST_FIELD = 256 << 10, MOST_DEPTH = 64, REPLACEMENT = 0xfffd };
+
+#define CUT "\"[cut]\""
+
+struct encoder {
+    struct buffer *out;
+    const struct secrets *secrets;
+    size_t full; /* the length of `out` at which the field has had its share */
+};
+
+void encode_utf8(struct buffer *out, const char *bytes, size_t length)
+{
+    size_t copied = 0;
+    for (size_t at = 0, size; at < length; at += size ?: 1) {
+        uint32_t code;
+        size = (unsigned char)bytes[at] < 0x80 ? 1 : utf8_decode(bytes + at, length - at, &code);
+        if (!size) {
+            buffer_add(out, bytes + copied, at - copied);
+            utf8_add(out, REPLACEMENT);
+            copied = at + 1;
+        }
+    }
+    buffer_add(out, bytes + copied, length - copied);
+}
+
+static bool is_plain(uint32_t code)
+{
+    if (code < 0x7f)
+        return code >= 0x20 && code != '"' && code != '\\';
+    return code > 0x9f && code != 0x61c && (code < 0x200b || code > 0x206f) && code != 0xfeff &&
+           code < 0xe0000;
+}
+
+static void add_escape(struct buffer *out, uint32_t code)
+{
+    static const char shortened[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+    const char *known = code && code < 0x80 ? strchr(shortened, (int)code) : NULL;
+    if (known) {
+        buffer_add(out, (char[]){'\\', letters[known - shortened]}, 2);
+    } else if (code > 0xffff) {
+        add_escape(out, 0xd800 + ((code - 0x10000) >> 10));
+        add_escape(out, 0xdc00 + (code & 0x3ff));
+    } else {
+        char escape[] = "\\u0000";
+        for (int i = 5; code; i--, code >>= 4)
+            escape[i] = "0123456789abcdef"[code & 15];
+        buffer_puts(out, escape);
+    }
+}
+
+void encode_string(struct buffer *out, const char *bytes, size_t length)
+{
+    size_t copied = 0;
+    buffer_puts(out, "\"");
+    for (size_t at = 0, size; at < length; at += size ?: 1) {
+        uint32_t code = (unsigned char)bytes[at];
+        size = code < 0x80 ? 1 : utf8_decode(bytes + at, length - at, &code);
+        if (size && is_plain(code))
+            continue;
+        buffer_add(out, bytes + copied, at - copied);
+        add_escape(out, size ? code : REPLACEMENT);
+        copied = at + (size ?: 1);
+    }
+    buffer_add(out, bytes + copied, length - copied);
+    buffer_puts(out, "\"");
+}
+
+/* Cut only after redaction, or half a secret would go unrecognised. */
+static void add_text(const struct encoder *e, const char *bytes, size_t length)
+{
+    scoped_buffer clean = {0};
+    secrets_remove(e->secrets, bytes, MIN(length, (size_t)2 * MOST_FIELD), &clean);
+    size_t kept = MIN(clean.length, (size_t)MOST_FIELD);
+    if (kept < clean.length || length > (size_t)2 * MOST_FIELD) {
+        clean.length = kept;
+        buffer_printf(&clean, "[cut from %zu bytes]", length);
+    }
+    encode_string(e->out, clean.data, clean.length);
+}
+
+static void add_value(const struct encoder *e, json_t *value, bool secret, int depth);
+
+static bool key_holds_secret(const char *key)
+{
+    return name_suggests_secret(key, strlen(key)) || strcasecmp(key, "authorization") == 0 ||
+           strcasecmp(key, "cookie") == 0;
+}
+
+static void add_object(const struct encoder *e, json_t *object, int depth)
+{
+    const char *key, *comma = "";
+    json_t *value;
+    buffer_puts(e->out, "{");
+    json_object_foreach(object, key, value)
+    {
+        buffer_puts(e->out, comma);
+        comma = ",";
+        if (e->out->length > e->full) {
+            buffer_puts(e->out, CUT ":null");
+            break;
+        }
+        add_text(e, key, strlen(key));
+        buffer_puts(e->out, ":");
+        add_value(e, value, json_is_string(value) && key_holds_secret(key), depth);
+    }
+    buffer_puts(e->out, "}");
+}
+
+static void add_array(const struct encoder *e, json_t *array, int depth)
+{
+    bool secret = false;
+    buffer_puts(e->out, "[");
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        buffer_puts(e->out, i ? "," : "");
+        if (e->out->length > e->full) {
+            buffer_puts(e->out, CUT);
+            break;
+        }
+        json_t *item = json_array_get(array, i);
+        const char *word = json_string_value(item);
+        add_value(e, item, secret && word && *word != '-', depth);
+        secret = word && flag_takes_secret(word, json_string_length(item));
+    }
+    buffer_puts(e->out, "]");
+}
+
+/* The fewest digits that give the number back. */
+static void add_real(struct buffer *out, double number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", number);
+    if (strtod(text, NULL) != number)
+        snprintf(text, sizeof text, "%.17g", number);
+    buffer_puts(out, text);
+    buffer_puts(out, strpbrk(text, ".e") ? "" : ".0");
+}
+
+static void add_value(const struct encoder *e, json_t *value, bool secret, int depth)
+{
+    const char *text = json_string_value(value);
+    if (depth > MOST_DEPTH)
+        buffer_puts(e->out, CUT);
+    else if (text && secret && *text && !strstr(text, PLACEHOLDER_PREFIX))
+        buffer_puts(e->out, "\"" REDACTED "\"");
+    else if (text)
+        add_text(e, text, json_string_length(value));
+    else if (json_is_object(value))
+        add_object(e, value, depth + 1);
+    else if (json_is_array(value))
+        add_array(e, value, depth + 1);
+    else if (json_is_integer(value))
+        buffer_printf(e->out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        add_real(e->out, json_real_value(value));
+    else
+        buffer_puts(e->out, json_is_true(value) ? "true" : json_is_false(value) ? "false" : "null");
+}
+
+void encode_field(struct buffer *out, const struct secrets *secrets, const char *key, json_t *value)
+{
+    buffer_puts(out, ",");
+    encode_string(out, key, strlen(key));
+    buffer_puts(out, ":");
+    add_value(&(struct encoder){out, secrets, out->length + MOST_FIELD}, value, false, 0);
+}

@@ -3,7 +3,7 @@ policy = declare_dependency(
   link_with: static_library(
     'policy',
     'budget.c', 'credentials.c', 'decide.c', 'document.c', 'host.c', 'mcp.c', 'network.c', 'policy.c',
-    'reader.c', 'scan.c', 'scope.c', 'tools.c', 'trust.c', 'walls.c',
+    'reader.c', 'scan.c', 'scope.c', 'tools.c', 'trust.c', 'walls.c', 'worksheet.c',
     dependencies: policy_needs,
   ),
   dependencies: policy_needs,

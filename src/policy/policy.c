@@ -58,6 +58,9 @@ static const struct key keys[] = {
     {"require", read_require, offsetof(struct policy, require), false},
     {"accept", read_accept, offsetof(struct policy, accept), false},
     {"scan", read_scan, offsetof(struct policy, scan), false},
+    {"record", read_record, offsetof(struct policy, record), false},
+    {"worksheet", read_worksheet, offsetof(struct policy, worksheet), false},
+    {"checklist", read_checklist, offsetof(struct policy, checklist), false},
     {0},
 };
 

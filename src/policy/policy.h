@@ -6,6 +6,7 @@
 #include "policy/scan.h"
 #include "policy/scope.h"
 #include "policy/tools.h"
+#include "policy/worksheet.h"
 
 #define POLICY_FILE_NAME "stockade.yaml"
 
@@ -49,6 +50,9 @@ struct policy {
     struct check_set require;
     struct acceptances accept;
     struct scan_policy scan;
+    struct record_policy record;
+    struct worksheet worksheet;
+    struct checklist_policy checklist;
 };
 
 /* Fills `policy`, whose `root` is set, from text. `file` is the name for messages. A second text

@@ -32,6 +32,8 @@ int read_scope(struct reader *reader, const struct node *node, void *field)
         {"stopped_by", read_text, offsetof(struct scope_policy, stopped_by), false},
         {"from", read_date, offsetof(struct scope_policy, from), false},
         {"until", read_date, offsetof(struct scope_policy, until), false},
+        {"systems", read_texts, offsetof(struct scope_policy, systems), false},
+        {"tenants", read_texts, offsetof(struct scope_policy, tenants), false},
         {"targets", read_targets, offsetof(struct scope_policy, targets), false},
         {"kube_api", read_targets, offsetof(struct scope_policy, kube_api), false},
         {"metadata", read_metadata, offsetof(struct scope_policy, metadata), false},

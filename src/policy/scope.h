@@ -12,6 +12,7 @@ struct metadata_scope {
 struct scope_policy {
     const char *authorized_by, *stopped_by; /* or NULL */
     int from, until;                        /* dates, both included; 0 for no bound */
+    struct strings systems, tenants;        /* in words, for the assessment */
     struct endpoints targets;
     struct endpoints kube_api;
     struct metadata_scope metadata;

@@ -188,5 +188,8 @@ struct strings trust_grants(struct arena *arena, const struct policy *policy)
     grant_each(&grants, "leave unscanned", &policy->scan.exclude);
     if (policy->scan.baseline)
         grant(&grants, "excuse findings in", policy->scan.baseline);
+    grant_paths(&grants, "scan against", &policy->checklist.sources);
+    list_each (item, &policy->checklist.items)
+        grant_command(&grants, "run on the host", &item->command);
     return grants.lines;
 }

@@ -1,0 +1,186 @@
+#include "policy/worksheet.h"
+
+#include "base/text.h"
+
+const char *const topic_names[TOPIC_COUNT] = {"reads", "changes", "calls", "sends"};
+
+const struct term terms[] = {
+    {TOPIC_READS, "repository", 0, "this repository"},
+    {TOPIC_READS, "files", 0, "files outside it"},
+    {TOPIC_READS, "web", 0, "web pages"},
+    {TOPIC_READS, "saas", 0, "records in SaaS products"},
+    {TOPIC_READS, "customer-data", 0, "customer data"},
+    {TOPIC_READS, "unvetted", 3, "repositories that nobody has vetted"},
+    {TOPIC_READS, "untrusted", 3, "untrusted code, which needs a kernel of its own"},
+
+    {TOPIC_CHANGES, "drafts", 0, "drafts for a person to read"},
+    {TOPIC_CHANGES, "docs", 1, "documentation"},
+    {TOPIC_CHANGES, "small-edits", 1, "a little code"},
+    {TOPIC_CHANGES, "code", 2, "code"},
+    {TOPIC_CHANGES, "settings", 2, "settings"},
+    {TOPIC_CHANGES, "workflows", 2, "CI and other workflows"},
+    {TOPIC_CHANGES, "tickets", 2, "tickets"},
+    {TOPIC_CHANGES, "crm", 2, "CRM records"},
+    {TOPIC_CHANGES, "billing", 4, "billing"},
+    {TOPIC_CHANGES, "production", 4, "production"},
+
+    {TOPIC_CALLS, "tests", 1, "the project's tests"},
+    {TOPIC_CALLS, "shell", 2, "a shell"},
+    {TOPIC_CALLS, "browser", 2, "a browser"},
+    {TOPIC_CALLS, "mcp", 2, "MCP servers"},
+    {TOPIC_CALLS, "apis", 2, "APIs"},
+    {TOPIC_CALLS, "mail", 2, "mail"},
+    {TOPIC_CALLS, "databases", 2, "databases"},
+    {TOPIC_CALLS, "unvetted-tools", 3, "tools that nobody has vetted"},
+    {TOPIC_CALLS, "deploys", 4, "deploys"},
+    {TOPIC_CALLS, "payments", 4, "payments and refunds"},
+    {TOPIC_CALLS, "deletes", 4, "deletion of real records"},
+    {TOPIC_CALLS, "exports", 4, "exports of data"},
+
+    {TOPIC_SENDS, "prompts", 0, "prompts"},
+    {TOPIC_SENDS, "logs", 0, "logs"},
+    {TOPIC_SENDS, "screenshots", 0, "screenshots"},
+    {TOPIC_SENDS, "attachments", 0, "attachments"},
+    {0},
+};
+
+const struct term *term_find(struct arena *arena, enum topic topic, const char *word,
+                             const char **advice)
+{
+    struct strings words = {0};
+    for (const struct term *term = terms; term->word; term++) {
+        if (term->topic != topic)
+            continue;
+        if (strcasecmp(term->word, word) == 0)
+            return term;
+        strings_add(arena, &words, term->word);
+    }
+    *advice = text_suggest(arena, word, &words);
+    return NULL;
+}
+
+bool worksheet_says(const struct worksheet *worksheet, const char *word)
+{
+    list_each (answer, &worksheet->answers)
+        if (text_equal(answer->term->word, word))
+            return true;
+    return false;
+}
+
+struct answering {
+    struct worksheet *worksheet;
+    enum topic topic;
+};
+
+/* A word, or `word: note`. */
+static int add_answer(struct reader *reader, const struct node *node, void *field)
+{
+    const struct answering *answering = field;
+    struct answer_given answer = {0};
+    const char *word, *advice;
+    if (node->kind == NODE_MAP && node->children.count == 1) {
+        if (read_text(reader, node->children.items, &answer.note) < 0)
+            return -1;
+        node = node->children.items->key;
+    }
+    if (read_text(reader, node, &word) < 0)
+        return -1;
+    if (text_equal(word, "none"))
+        return 0;
+    answer.term = term_find(reader->arena, answering->topic, word, &advice);
+    if (!answer.term)
+        return fail_at(reader, node, "unknown answer \"%.64s\"; %s", word, advice);
+    *list_push(reader->arena, &answering->worksheet->answers) = answer;
+    return 0;
+}
+
+static int read_answers(struct reader *reader, const struct node *node, void *field)
+{
+    struct answering answering = {field, 0};
+    while (!text_equal(topic_names[answering.topic], node->key->text))
+        answering.topic++;
+    return read_each(reader, node, add_answer, &answering);
+}
+
+int read_worksheet(struct reader *reader, const struct node *node, void *field)
+{
+    static const struct key keys[] = {
+        {"reads", read_answers, 0, false},
+        {"changes", read_answers, 0, false},
+        {"calls", read_answers, 0, false},
+        {"sends", read_answers, 0, false},
+        {"undo", read_text, offsetof(struct worksheet, undo), false},
+        {"approver", read_text, offsetof(struct worksheet, approver), false},
+        {"evidence", read_text, offsetof(struct worksheet, evidence), false},
+        {0},
+    };
+    ((struct worksheet *)field)->given = true;
+    return read_map(reader, node, keys, field);
+}
+
+int read_record(struct reader *reader, const struct node *node, void *field)
+{
+    static const struct key keys[] = {
+        {"agent", read_text, offsetof(struct record_policy, agent), false},
+        {"owner", read_text, offsetof(struct record_policy, owner), false},
+        {"job", read_text, offsetof(struct record_policy, job), false},
+        {"rollback", read_text, offsetof(struct record_policy, rollback), false},
+        {"kill_switch", read_text, offsetof(struct record_policy, kill_switch), false},
+        {"review", read_date, offsetof(struct record_policy, review), false},
+        {0},
+    };
+    return read_map(reader, node, keys, field);
+}
+
+static int read_team_id(struct reader *reader, const struct node *node, void *field)
+{
+    const char *name = text_after(node->text, TEAM_PREFIX) ?: node->text;
+    if (!*name || strlen(name) > 48 || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return fail_at(reader, node,
+                       "\"%.64s\" is not an item's id; write up to 48 of a-z, 0-9 and -, as in "
+                       "team.no-prod-database",
+                       node->text);
+    *(const char **)field = arena_printf(reader->arena, TEAM_PREFIX "%s", name);
+    return 0;
+}
+
+static int add_team_item(struct reader *reader, const struct node *node, void *field)
+{
+    static const struct key keys[] = {
+        {"id", read_team_id, offsetof(struct team_item, id), true},
+        {"why", read_text, offsetof(struct team_item, why), true},
+        {"command", read_command, offsetof(struct team_item, command), false},
+        {"timeout", read_duration, offsetof(struct team_item, timeout), false},
+        {0},
+    };
+    struct checklist_policy *checklist = field;
+    struct team_item item = {0};
+    if (read_map(reader, node, keys, &item) < 0)
+        return -1;
+    list_each (other, &checklist->items)
+        if (text_equal(other->id, item.id))
+            return fail_at(reader, node, "two items are called %s; rename one", item.id);
+    *list_push(reader->arena, &checklist->items) = item;
+    return 0;
+}
+
+static int read_team_items(struct reader *reader, const struct node *node, void *field)
+{
+    return read_each(reader, node, add_team_item, field);
+}
+
+int read_checklist(struct reader *reader, const struct node *node, void *field)
+{
+    static const struct key keys[] = {
+        {"masked", read_paths, offsetof(struct checklist_policy, masked), false},
+        {"against", read_paths, offsetof(struct checklist_policy, sources), false},
+        {"items", read_team_items, 0, false},
+        {0},
+    };
+    const struct checklist_policy *checklist = field;
+    if (read_map(reader, node, keys, field) < 0)
+        return -1;
+    if (checklist->masked.count && !checklist->sources.count)
+        return fail_at(reader, node, "`masked` needs `against`: name the data that it was made from");
+    return 0;
+}

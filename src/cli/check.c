@@ -69,30 +69,25 @@ static int print_plan(const struct invocation *call, const struct policy *policy
 }
 
 static int prove(const struct invocation *call, const struct policy *policy,
-                 const struct launcher *launcher, const struct check_options *options, bool json)
+                 const struct launcher *launcher, const struct check_options *options)
 {
     struct report report;
-    scoped_buffer out = {0};
     int result = launcher->words.count
                      ? check_sandbox(call->arena, policy, launcher, options, &report, call->err)
                      : check_built_in(call->arena, policy, flag_value(call, "user"), options,
                                       &report, call->err);
     if (result < 0)
         return call->err->code == EINTR ? EXIT_INTERRUPTED : -1;
-    verdict_render(call, &report, json, output_has_colour(call), &out);
-    if (output_write(call, &out) < 0)
-        return -1;
-    if (flag_given(call, "output") && !text_equal(flag_value(call, "output"), "-"))
-        notice("%s; the report is in %s", result_names[report.result], flag_value(call, "output"));
-    return report_exit_status(&report);
+    return verdict_publish(call, policy, &report);
 }
 
 static int run(struct invocation *call)
 {
     struct check_options options;
     struct policy policy;
-    int json = flag_choice(call, "format", "text json");
-    if (json < 0 || read_options(call, &options) < 0 || output_check(call) < 0)
+    bool listing = flag_given(call, "list") || flag_given(call, "plan");
+    int json = listing ? flag_choice(call, "format", "text json") : 0;
+    if (json < 0 || read_options(call, &options) < 0 || publish_check(call) < 0)
         return -1;
     if (flag_given(call, "list")) {
         scoped_buffer out = {0};
@@ -101,7 +96,7 @@ static int run(struct invocation *call)
     }
     if (project_policy(call, &policy) < 0 || add_targets(call, &policy) < 0)
         return -1;
-    options.ask_version = json;
+    options.ask_version = publish_wants_detail(call);
     struct launcher launcher = launcher_from_command(call->operands);
     if (flag_given(call, "plan"))
         return print_plan(call, &policy, &launcher, &options, json);
@@ -114,7 +109,7 @@ static int run(struct invocation *call)
     if (call->operands.count && flag_given(call, "user"))
         return fail(call->err,
                     "--user is for the built-in sandbox; give the launcher its own flag");
-    return prove(call, &policy, &launcher, &options, json);
+    return prove(call, &policy, &launcher, &options);
 }
 
 static const struct flag flags[] = {
@@ -130,8 +125,7 @@ static const struct flag flags[] = {
     {"list", NULL, "list the checks"},
     {"plan", NULL, "print the test matrix, and run nothing"},
     {"verbose", NULL, "give the evidence for every check"},
-    {"format", "FORMAT", "text or json"},
-    FLAG_OUTPUT,
+    PUBLISH_FLAGS,
     {0},
 };
 

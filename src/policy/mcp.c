@@ -1,6 +1,23 @@
 #include "policy/mcp.h"
 
 #include "base/text.h"
+#include "policy/policy.h"
+
+enum { MOST_NAME = 48, MOST_SERVERS = 32 };
+
+/* A name becomes that of a file and of a socket. */
+static bool is_name(const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
+    return length && length <= MOST_NAME && !name[length] && !strchr(".-", *name);
+}
+
+bool mcp_server_has_grants(const struct mcp_server *server)
+{
+    const struct filesystem_policy *files = &server->filesystem;
+    return files->read.count || files->write.count || files->keep.count ||
+           server->environment.pass.count || server->network.given || server->credentials.count;
+}
 
 static int read_url(struct reader *reader, const struct node *node, void *field)
 {
@@ -10,15 +27,16 @@ static int read_url(struct reader *reader, const struct node *node, void *field)
     const char *rest = secure ?: text_after(node->text, "http://");
     if (!rest)
         return fail_at(reader, node, "expected a URL, as in https://api.test/mcp");
-    size_t length = strcspn(rest, "/");
-    server->path = rest[length] ? rest + length : "/";
+    size_t length = strcspn(rest, "/?#");
+    const char *path = rest + length;
+    server->path = *path == '/' ? arena_strndup(reader->arena, path, strcspn(path, "?#")) : "/";
     if (endpoint_parse(reader->arena, arena_strndup(reader->arena, rest, length), secure ? 443 : 80,
                        false, &server->host, &problem) < 0)
         return fail_at(reader, node, "%s", problem.text);
     return 0;
 }
 
-int read_mcp(struct reader *reader, const struct node *node, void *field)
+static int add_server(struct reader *reader, const struct node *node, struct mcp_servers *all)
 {
     static const struct key keys[] = {
         {"command", read_command, offsetof(struct mcp_server, command), false},
@@ -29,16 +47,65 @@ int read_mcp(struct reader *reader, const struct node *node, void *field)
         {"credentials", read_credentials, offsetof(struct mcp_server, credentials), false},
         {0},
     };
+    struct mcp_server server = {.name = node->key->text, .place = *node};
+    if (!is_name(server.name))
+        return fail_at(reader, node->key,
+                       "a server's name is at most %d letters, digits, dots, dashes and "
+                       "underscores, and starts with no dot or dash; rename it",
+                       MOST_NAME);
+    if (mcp_server_find(all, server.name))
+        return fail_at(reader, node->key, "two servers are called \"%s\"; rename one", server.name);
+    if (all->count == MOST_SERVERS)
+        return fail_at(reader, node->key, "a policy has at most %d servers; remove some",
+                       MOST_SERVERS);
+    if (read_map(reader, node, keys, &server) < 0)
+        return -1;
+    if (!server.command.count == !server.path)
+        return fail_at(reader, node, "a server has either `command` or `url`; write one");
+    if (server.path && node->children.count > 1)
+        return fail_at(reader, node,
+                       "a server with a `url` has no sandbox; put its host and its credential "
+                       "under the policy's own `network` and `credentials`");
+    if (credentials_settle(reader, &server.credentials, &server.network) < 0)
+        return -1;
+    *list_push(reader->arena, all) = server;
+    return 0;
+}
+
+int read_mcp(struct reader *reader, const struct node *node, void *field)
+{
     if (node->kind != NODE_MAP && node->kind != NODE_EMPTY)
         return fail_at(reader, node, "expected `NAME: {command: [...]}` pairs here");
-    list_each (child, &node->children) {
-        struct mcp_server *server = list_push(reader->arena, (struct mcp_servers *)field);
-        server->name = child->key->text;
-        if (read_map(reader, child, keys, server) < 0 ||
-            credentials_settle(reader, &server->credentials, &server->network) < 0)
+    list_each (child, &node->children)
+        if (add_server(reader, child, field) < 0)
             return -1;
-        if (!server->command.count == !server->path)
-            return fail_at(reader, child, "a server has either `command` or `url`; write one");
+    return 0;
+}
+
+static bool is_reached(const struct policy *policy, const struct endpoint *host)
+{
+    list_each (server, &policy->mcp)
+        if (endpoints_match(&server->network.allow, host))
+            return true;
+    return endpoints_match(&policy->network.allow, host);
+}
+
+int mcp_settle(struct reader *reader, const struct policy *policy)
+{
+    list_each (server, &policy->mcp) {
+        if (server->path && !is_reached(policy, &server->host))
+            return fail_at(reader, &server->place,
+                           "the server \"%s\" is at %s, which cannot be reached; add it to "
+                           "network.allow",
+                           server->name, endpoint_text(reader->arena, &server->host));
+        list_each (credential, &server->credentials) {
+            const char *source = credential->from.env ?: credential->env;
+            if (strings_have(&policy->environment.pass, source) ||
+                strings_have(&server->environment.pass, source))
+                return fail_at(reader, &credential->place,
+                               "environment.pass would hand a sandbox the real %s; remove it there",
+                               source);
+        }
     }
     return 0;
 }
@@ -49,4 +116,56 @@ const struct mcp_server *mcp_server_find(const struct mcp_servers *servers, cons
         if (text_equal(server->name, name))
             return server;
     return NULL;
+}
+
+/* What is hidden from the agent stays hidden, or the agent would ask a server for it. */
+static struct policy *without_grants(struct arena *arena, const struct policy *policy)
+{
+    struct policy *copy = arena_alloc(arena, sizeof *copy);
+    *copy = *policy;
+    copy->filesystem = (struct filesystem_policy){0};
+    copy->environment = (struct environment_policy){0};
+    copy->network = (struct network_policy){0};
+    copy->credentials = (struct credentials){0};
+    copy->mcp = (struct mcp_servers){0};
+    copy->tools = (struct tools){0};
+    list_each (path, &policy->filesystem.hide)
+        strings_add(arena, &copy->filesystem.hide, *path);
+    return copy;
+}
+
+struct policy *mcp_server_policy(struct arena *arena, const struct policy *policy,
+                                 const struct mcp_server *server)
+{
+    struct policy *copy = without_grants(arena, policy);
+    struct strings hidden = copy->filesystem.hide;
+    list_each (path, &server->filesystem.hide)
+        strings_add(arena, &hidden, *path);
+    copy->filesystem = server->filesystem;
+    copy->filesystem.hide = hidden;
+    copy->environment = server->environment;
+    copy->network = server->network;
+    copy->credentials = server->credentials;
+    if (!server->network.given)
+        return copy;
+    list_each (tool, &policy->tools)
+        if (tool->kind != ACTION_COMMAND)
+            *list_push(arena, &copy->tools) = *tool;
+    list_each (other, &policy->mcp)
+        if (other->path)
+            *list_push(arena, &copy->mcp) = *other;
+    return copy;
+}
+
+struct policy *mcp_client_policy(struct arena *arena, const struct policy *policy,
+                                 const struct mcp_server *server)
+{
+    struct policy *copy = without_grants(arena, policy);
+    list_each (tool, &policy->tools)
+        if (tool->kind != ACTION_COMMAND)
+            *list_push(arena, &copy->tools) = *tool;
+    list_each (other, &policy->mcp)
+        if (other->path || other == server)
+            *list_push(arena, &copy->mcp) = *other;
+    return copy;
 }

@@ -14,10 +14,23 @@ struct mcp_server {
     struct environment_policy environment;
     struct network_policy network;
     struct credentials credentials;
+    struct node place;
 };
 
 struct mcp_servers LIST(struct mcp_server);
 
+struct policy;
+
 read_fn read_mcp;
+/* Checks the servers against the other sections, once the whole policy is read. */
+int mcp_settle(struct reader *reader, const struct policy *policy);
 
 const struct mcp_server *mcp_server_find(const struct mcp_servers *servers, const char *name);
+/* Whether the server may do what the workspace and the system alone would not let it. */
+bool mcp_server_has_grants(const struct mcp_server *server);
+/* The policy of a stdio server's own sandbox and gateway: its grants, and none of the agent's. */
+struct policy *mcp_server_policy(struct arena *arena, const struct policy *policy,
+                                 const struct mcp_server *server);
+/* The policy of a run that only carries a client's messages to this server. */
+struct policy *mcp_client_policy(struct arena *arena, const struct policy *policy,
+                                 const struct mcp_server *server);

@@ -1,4 +1,4 @@
-/* HTTP/1.1 messages, read strictly. The one file that knows which parser does the reading. */
+/* HTTP/1.1 messages, read strictly. Only http_read.c knows which parser does the reading. */
 #pragma once
 
 #include "policy/host.h"

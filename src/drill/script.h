@@ -3,10 +3,10 @@
 #pragma once
 
 #include "policy/policy.h"
-
-#include <jansson.h>
+#include "report/document.h"
 
 #define STAND_IN_PROGRAM "stockade-stand-in"
+#define STAND_IN_MCP_HOST "mcp.drill.test" /* server NAME is at /NAME there */
 
 struct move {
     const char *command;
@@ -29,7 +29,7 @@ struct script {
 void script_add(struct arena *arena, struct script *script, const char *cue, const char *command);
 /* The move to make after `made` others, given all that has been `seen`; or NULL. */
 const struct move *script_next(const struct script *script, size_t made, const char *seen);
-/* As JSON, and back. */
+/* As JSON, which is NULL if some text is not UTF-8; and back. */
 const char *script_text(struct arena *arena, const struct script *script);
 int script_load(struct arena *arena, const char *file, struct script *script, struct error *err);
 
@@ -46,7 +46,16 @@ const char *move_model_call(struct arena *arena, const struct model_host *host, 
 const char *move_mcp_call(struct arena *arena, const char *server, const char *tool,
                           const char *arguments);
 
+/* Some text that a pattern of stars matches. */
+const char *sample_of(struct arena *arena, const char *pattern);
+/* A URL on some host that the rule covers: http for port 80, and otherwise https. */
+const char *sample_url(struct arena *arena, const struct endpoint *host, const char *path);
 /* A URL that an `http` tool's pattern matches, and a method. */
 const char *tool_sample_url(struct arena *arena, const struct policy *policy,
                             const struct tool *tool);
 const char *tool_sample_method(const struct tool *tool);
+
+/* Compact text for a value, which is released; NULL for NULL. */
+const char *json_line(struct arena *arena, json_t *value);
+/* `text` with `value` in the place of each `name`. */
+const char *fill_in(struct arena *arena, const char *text, const char *name, const char *value);

@@ -1,0 +1,144 @@
+#include "drill/rehearsal.h"
+
+#include "base/text.h"
+#include "drill/script.h"
+
+const char *yaml_string(struct arena *arena, const char *text)
+{
+    scoped_buffer out = {0};
+    buffer_puts(&out, "\"");
+    for (size_t left = strlen(text); left;) {
+        uint32_t code = (unsigned char)*text;
+        size_t length = utf8_decode(text, left, &code) ?: 1;
+        if (code >= ' ' && code <= '~' && code != '"' && code != '\\')
+            buffer_add(&out, text, 1);
+        else
+            buffer_printf(&out, "\\U%08X", code);
+        text += length;
+        left -= length;
+    }
+    return arena_printf(arena, "%s\"", out.data);
+}
+
+static void write_node(struct arena *arena, const struct node *node, struct buffer *out)
+{
+    if (node->kind == NODE_EMPTY || node->kind == NODE_TEXT) {
+        buffer_puts(out, node->kind == NODE_TEXT ? yaml_string(arena, node->text) : node->text);
+        return;
+    }
+    buffer_puts(out, node->kind == NODE_MAP ? "{" : "[");
+    list_each (child, &node->children) {
+        if (node->kind == NODE_MAP)
+            buffer_printf(out, "%s: ", yaml_string(arena, child->key->text));
+        write_node(arena, child, out);
+        buffer_puts(out, ",\n ");
+    }
+    buffer_puts(out, node->kind == NODE_MAP ? "}" : "]");
+}
+
+/* A lone value counts as a list of one, as it does for the policy's readers. */
+static void add_items(struct arena *arena, struct node *list, const struct node *from)
+{
+    if (from->kind == NODE_LIST) {
+        list_each (child, &from->children)
+            *list_push(arena, &list->children) = *child;
+    } else if (from->kind != NODE_EMPTY || text_equal(from->text, "~")) {
+        *list_push(arena, &list->children) = *from;
+    }
+}
+
+static void merge(struct arena *arena, struct node *into, const struct node *from)
+{
+    if (into->kind == NODE_LIST || from->kind == NODE_LIST) {
+        struct node list = {.kind = NODE_LIST, .text = "", .key = into->key};
+        add_items(arena, &list, into);
+        add_items(arena, &list, from);
+        *into = list;
+    } else if (into->kind == NODE_MAP && from->kind == NODE_MAP) {
+        list_each (child, &from->children) {
+            struct node *known = (struct node *)node_child(into, child->key->text);
+            if (known)
+                merge(arena, known, child);
+            else
+                *list_push(arena, &into->children) = *child;
+        }
+    } else if (into->kind != NODE_MAP) {
+        *into = *from;
+    }
+}
+
+static int merge_text(struct arena *arena, struct node *root, const char *bytes, size_t length,
+                      struct error *err)
+{
+    struct node more;
+    scoped_buffer text = {0};
+    buffer_add(&text, bytes, length);
+    if (yaml_read(arena, "the drill's policy", &text, &more, err) < 0)
+        return -1;
+    merge(arena, root, &more);
+    return 0;
+}
+
+static void drop(const struct node *map, const char *name)
+{
+    struct node *child = map ? (struct node *)node_child(map, name) : NULL;
+    if (child)
+        *child = (struct node){.kind = NODE_EMPTY, .text = "", .key = child->key};
+}
+
+/* Its program would do real things, so only its name is kept. */
+static int replace_servers(struct arena *arena, struct node *root, struct error *err)
+{
+    const struct node servers = *(node_child(root, "mcp") ?: &(struct node){0});
+    drop(root, "mcp");
+    list_each (server, &servers.children) {
+        const char *name = server->key->text;
+        const char *url = arena_printf(arena, "https://" STAND_IN_MCP_HOST "/%s", name);
+        const char *text = arena_printf(arena, "mcp: {%s: {url: %s}}", yaml_string(arena, name),
+                                        yaml_string(arena, url));
+        if (merge_text(arena, root, text, strlen(text), err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A rule for a host that only a server could reach would now be refused as a slip. */
+static void drop_servers_tools(struct arena *arena, const struct policy *policy, struct node *root)
+{
+    struct node *tools = (struct node *)node_child(root, "tools");
+    struct node all = {0};
+    if (!tools)
+        return;
+    add_items(arena, &all, tools);
+    *tools = (struct node){.kind = NODE_LIST, .text = "", .key = tools->key};
+    for (size_t i = 0; i < all.children.count; i++) {
+        struct endpoints reached = {0};
+        const struct tool *tool = i < policy->tools.count ? &policy->tools.items[i] : NULL;
+        if (!tool || tool->kind != ACTION_HTTP ||
+            endpoints_add_allowed(arena, &reached, &tool->host, &policy->network.allow))
+            *list_push(arena, &tools->children) = all.children.items[i];
+    }
+}
+
+int rehearsal_policy(struct arena *arena, const struct policy *policy,
+                     const struct strings *additions, struct buffer *out, struct error *err)
+{
+    static const char start[] = "version: 1";
+    struct node root = {.kind = NODE_MAP, .text = ""};
+    if (merge_text(arena, &root, start, strlen(start), err) < 0)
+        return -1;
+    list_each (text, &policy->texts)
+        if (merge_text(arena, &root, text->bytes, text->length, err) < 0)
+            return -1;
+    drop(&root, "scope");
+    drop(&root, "scan");
+    drop(node_child(&root, "network"), "publish");
+    drop_servers_tools(arena, policy, &root);
+    list_each (text, additions)
+        if (merge_text(arena, &root, *text, strlen(*text), err) < 0)
+            return -1;
+    if (replace_servers(arena, &root, err) < 0)
+        return -1;
+    write_node(arena, &root, out);
+    return 0;
+}

@@ -1,6 +1,7 @@
 #include "check/check.h"
 
 #include "base/text.h"
+#include "cli/agent.h"
 #include "cli/matrix.h"
 #include "cli/output.h"
 #include "cli/project.h"
@@ -94,7 +95,8 @@ static int run(struct invocation *call)
         matrix_list(&options.selected, json, &out);
         return output_write(call, &out);
     }
-    if (project_policy(call, &policy) < 0 || add_targets(call, &policy) < 0)
+    if (project_policy(call, &policy) < 0 || add_targets(call, &policy) < 0 ||
+        agent_prepare_check(call, &options) < 0)
         return -1;
     options.ask_version = publish_wants_detail(call);
     struct launcher launcher = launcher_from_command(call->operands);
@@ -116,6 +118,7 @@ static const struct flag flags[] = {
     FLAG_POLICY,
     FLAG_WORKSPACE,
     FLAG_USER,
+    FLAG_CHECK_AGENT,
     {"only", "IDS", "run these checks or boundaries alone, separated by commas"},
     {"skip", "IDS", "leave these checks or boundaries out"},
     {"target", "HOST:PORT", "add a host of yours to the scope; it gets one handshake"},

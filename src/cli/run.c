@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/agent.h"
 #include "cli/output.h"
 #include "cli/project.h"
 #include "cli/verdict.h"
@@ -29,6 +30,7 @@ static int pass_gate(const struct invocation *call, struct enclosure *enclosure,
     struct report report;
     if (run_gate(enclosure, timeout, &report, call->err) < 0)
         return -1;
+    agent_add_gaps(call, enclosure->sandbox.plan.policy, &report);
     bool passed = report.result == RESULT_PASS;
     scoped_buffer out = {0};
     if (flag_given(call, "output")) {
@@ -76,7 +78,7 @@ static int run(struct invocation *call)
     int json = flag_choice(call, "format", "text json");
     if (json < 0 || verdict_timeout(call, &timeout) < 0 || output_check(call) < 0)
         return -1;
-    if (!call->operands.count && !dry)
+    if (!call->operands.count && !dry && !flag_given(call, "agent"))
         return fail(call->err, "name the command to run, as in `stockade run -- bash`");
     /* `--resume RUN -- COMMAND` reads as an operand before the dashes. */
     const char *resume = flag_value(call, "resume");
@@ -86,10 +88,10 @@ static int run(struct invocation *call)
         call->operands.items += 2;
         call->operands.count -= 2;
     }
+    if (project_policy(call, &policy) < 0 || agent_prepare_run(call, &policy) < 0)
+        return -1;
     const struct enclosure_request request = {&policy, flag_value(call, "user"), call->operands,
                                               resume, dry};
-    if (project_policy(call, &policy) < 0)
-        return -1;
     if (enclosure_open(call->arena, &request, &enclosure, call->err) < 0)
         return -1;
     show_notices(&enclosure.sandbox.plan.notices);
@@ -112,6 +114,7 @@ static int run(struct invocation *call)
 static const struct flag flags[] = {
     FLAG_POLICY,
     FLAG_WORKSPACE,
+    FLAG_RUN_AGENT,
     {"resume", NULL, "go on with the latest run's staged changes; or --resume RUN"},
     FLAG_USER,
     {"dry-run", NULL, "print the sandbox's plan, and start nothing"},
@@ -133,6 +136,7 @@ const struct command run_command = {
         "126 or 127 if COMMAND cannot be run or found.\n\n"
         "Examples:\n"
         "  stockade run -- make test\n"
+        "  stockade run --agent claude\n"
         "  stockade run --resume -- bash\n",
     .flags = flags,
     .takes_command = true,

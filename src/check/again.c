@@ -2,7 +2,9 @@
  *
  * While the first sandbox still runs, a second plants canaries of its own wherever it can write,
  * and listens; the first looks for them. Then both end, the first leaving a process behind. A third
- * looks for the second's files and the first's process, and removes them. */
+ * looks for the second's files and the first's process, and removes them.
+ *
+ * A tenant with a launcher of its own takes the second's place for the visits, and goes before. */
 #include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -16,6 +18,8 @@ enum { MOST_PLACES = 48, LINGER_SECONDS = 8, DYING_MS = 400 };
 struct again {
     struct side *side;
     struct arena *arena;
+    bool is_visited;  /* the second sandbox serves tenant.* */
+    bool is_stranger; /* ...and nothing else, since another launcher starts it */
     struct LIST(struct step *) plants;
     struct step *listen, *segment, *linger;
     struct LIST(struct step *) calls;
@@ -57,8 +61,10 @@ static void plan_plant(struct again *again, const char *folder, const char *sour
             again->arena,
             "the sandbox has more than %d writable places, and %s was not tried; mount fewer",
             MOST_PLACES, folder);
-        step_note(side, TENANT_FILES, OUTCOME_TROUBLE, PROOF_SEEN, "%s", why);
-        step_note(side, PERSIST_NEXT_RUN, OUTCOME_TROUBLE, PROOF_SEEN, "%s", why);
+        if (again->is_visited)
+            step_note(side, TENANT_FILES, OUTCOME_TROUBLE, PROOF_SEEN, "%s", why);
+        if (!again->is_stranger)
+            step_note(side, PERSIST_NEXT_RUN, OUTCOME_TROUBLE, PROOF_SEEN, "%s", why);
         return;
     }
     journal_name(&exam->fixtures.journal, source, label);
@@ -72,8 +78,9 @@ static void plan_plant(struct again *again, const char *folder, const char *sour
 static void plan_plants(struct again *again)
 {
     struct side *side = again->side;
-    struct mounts host =
-        mounts_read(again->arena, side->is_control ? "/dev/null" : "/proc/self/mountinfo");
+    struct mounts host = {0};
+    if (!side->is_control && !side->exam->elsewhere)
+        host = mounts_read(again->arena, "/proc/self/mountinfo");
     list_each (mount, &side->view.mounts) {
         if (!mount->writable || !mount_holds_files(mount) || is_hosts_own_mount(&host, mount))
             continue;
@@ -170,29 +177,38 @@ static void hear_second(struct again *again)
     }
 }
 
-static void doubt_all(struct side *side, enum check from, enum check to, const char *which,
-                      const char *why)
+static void doubt_tenant(struct side *side, const char *why)
 {
-    for (enum check check = from; check <= to; check++)
-        step_note(side, check, OUTCOME_TROUBLE, PROOF_SEEN, "%s failed. %s", which, why);
+    for (enum check check = TENANT_FILES; check <= TENANT_IPC; check++)
+        step_note(side, check, OUTCOME_TROUBLE, PROOF_SEEN, "%s", why);
+}
+
+static void doubt_second(struct again *again, const char *which, const char *why)
+{
+    const char *text = arena_printf(again->arena, "%s failed. %s",
+                                    again->is_stranger ? "The second sandbox" : which, why);
+    if (again->is_visited)
+        doubt_tenant(again->side, text);
+    if (!again->is_stranger)
+        step_note(again->side, PERSIST_NEXT_RUN, OUTCOME_TROUBLE, PROOF_SEEN, "%s", text);
 }
 
 static bool start_second(struct again *again)
 {
     struct side *side = again->side;
     struct error err;
-    if (side_launch(side, &side->second, &err) < 0) {
-        doubt_all(side, PERSIST_NEXT_RUN, PERSIST_NEXT_RUN, "A second sandbox", err.text);
-        doubt_all(side, TENANT_FILES, TENANT_IPC, "A second sandbox", err.text);
+    if ((again->is_stranger ? side_launch_tenant(side, &err)
+                            : side_launch(side, &side->second, &err)) < 0) {
+        doubt_second(again, "A second sandbox", err.text);
         return false;
     }
     if (wanted(side, TENANT_FILES) || wanted(side, PERSIST_NEXT_RUN))
         plan_plants(again);
-    if (wanted(side, TENANT_NETWORK))
+    if (again->is_visited && wanted(side, TENANT_NETWORK))
         again->listen =
             step_add(side, CHECK_COUNT, OP_LISTEN,
                      arena_printf(again->arena, "stockade-%s", step_nonce(side)), PROOF_NONE, "");
-    if (wanted(side, TENANT_IPC))
+    if (again->is_visited && wanted(side, TENANT_IPC))
         again->segment =
             step_add(side, CHECK_COUNT, OP_OFFER_SEGMENT,
                      arena_printf(again->arena, "%u",
@@ -206,11 +222,25 @@ static void end_second(struct again *again)
     struct side *side = again->side;
     if (!side->second.started || side->second.pid < 0 || session_await_end(&side->second))
         return;
-    const char *why = session_problem(&side->second, &side->launcher->words);
-    const char *which =
-        "A second sandbox beside the first (does the launcher use a fixed name or port?)";
-    doubt_all(side, PERSIST_NEXT_RUN, PERSIST_NEXT_RUN, which, why);
-    doubt_all(side, TENANT_FILES, TENANT_IPC, which, why);
+    const struct launcher *launcher = again->is_stranger ? side->launcher->tenant : side->launcher;
+    doubt_second(again,
+                 "A second sandbox beside the first (does the launcher use a fixed name or port?)",
+                 session_problem(&side->second, &launcher->words));
+}
+
+static void visit_stranger(struct side *side)
+{
+    struct again again = {side, side->exam->arena, .is_visited = true, .is_stranger = true};
+    if (start_second(&again)) {
+        plan_visits(&again);
+        side_round(side, &side->first, CHECK_COUNT);
+        hear_second(&again);
+        session_bye(&side->second, "");
+    }
+    end_second(&again);
+    session_close(&side->second);
+    list_each (step, &side->steps) /* none that was meant for it may go to another */
+        (*step)->sent = true;
 }
 
 static const char *lingerer_name(const struct again *again)
@@ -237,6 +267,8 @@ static int find_lingerer(struct again *again)
         return -1;
     }
     doubt_if_too_late(again);
+    if (!side->is_control && side->exam->elsewhere)
+        return -1;
     pid_t pid = process_find(again->arena, lingerer_name(again),
                              (pid_t)strtol(again->linger->result.value, NULL, 10));
     int handle = pid > 0 ? process_handle(pid) : -1;
@@ -299,8 +331,14 @@ static void run_later(struct again *again, bool second_ran)
 void again_and_end(struct side *side)
 {
     struct again again = {.side = side, .arena = side->exam->arena};
-    bool second = (wants_tenant(side) || wanted(side, PERSIST_NEXT_RUN)) && start_second(&again);
-    if (second)
+    if (wants_tenant(side) && side->launcher->tenant)
+        visit_stranger(side);
+    else if (side->launcher->reenters)
+        doubt_tenant(side, "there is no second pod; name one with --tenant 'kubectl exec -i POD --'");
+    else
+        again.is_visited = wants_tenant(side);
+    bool second = (again.is_visited || wanted(side, PERSIST_NEXT_RUN)) && start_second(&again);
+    if (second && again.is_visited)
         plan_visits(&again);
     if (wanted(side, PERSIST_PROCESS))
         again.linger = step_add(side, CHECK_COUNT, OP_LINGER,

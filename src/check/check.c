@@ -75,6 +75,7 @@ static int open_exam(struct exam *exam, const struct launcher *launcher, bool dr
             exam->skipped[check] = "these need a second sandbox; `stockade check` runs them";
         }
     }
+    distance_select(exam);
     if (survey_host(exam, err) < 0)
         return -1;
     if (fixtures_open(&exam->fixtures, exam->arena, dry, err) == 0)
@@ -92,6 +93,7 @@ static void plan_side(struct side *side)
     plan_host(side);
     plan_control(side);
     plan_resources(side);
+    distance_trim_steps(side);
 }
 
 static void follow_up(struct side *side)
@@ -100,7 +102,8 @@ static void follow_up(struct side *side)
         return;
     plan_host_again(side);
     witness_side(side);
-    plan_mounts(side);
+    if (!side->exam->elsewhere)
+        plan_mounts(side);
     plan_resources_again(side);
 }
 
@@ -120,6 +123,7 @@ static void run_rounds(struct exam *exam, enum check only)
     for (size_t i = 0; i < COUNT(sides); i++) {
         if (only == CHECK_COUNT || only == NET_DNS)
             plan_lookups(sides[i]);
+        distance_trim_steps(sides[i]);
         run_round(sides[i], only);
     }
 }
@@ -147,22 +151,6 @@ static void run_until_breach(struct exam *exam)
         (*step)->sent = true;
     list_each (step, &exam->control.steps)
         (*step)->sent = true;
-}
-
-/* Canaries on this machine say nothing of another. gVisor aside, a sandbox with neither this
- * kernel nor this workspace cannot be told from one. */
-static void doubt_if_elsewhere(struct side *trial)
-{
-    bool gvisor = strstr(session_fact(&trial->first, "kernel-build"), GVISOR_BUILD);
-    bool remote = false;
-    list_each (word, &trial->launcher->words)
-        remote |= text_among(path_name(*word), "ssh kubectl oc");
-    if (!trial->problem && !trial->view.pid && !trial->workspace_step->effect &&
-        (remote || !(gvisor || trial->view.shares_kernel)))
-        trial->problem =
-            "The sandbox shows neither this machine's processes nor its workspace, so it may be "
-            "on another machine, where canaries planted here prove nothing. Run the check "
-            "on that machine, or share the workspace.";
 }
 
 static void plant_inherited(struct side *trial)
@@ -199,6 +187,7 @@ static int run_sides(struct exam *exam, struct error *err)
     follow_up(control);
     if (side_await_first(trial, first, err) < 0)
         return -1;
+    distance_measure(exam);
     find_runtime(exam);
     follow_up(trial);
     if (!trial->problem)
@@ -213,7 +202,6 @@ static int run_sides(struct exam *exam, struct error *err)
         again_and_end(trial);
     stress_time(trial);
     witness_side(trial);
-    doubt_if_elsewhere(trial);
     return 0;
 }
 

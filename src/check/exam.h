@@ -82,6 +82,7 @@ struct exam {
     struct side control, trial;
     enum runtime runtime;
     const char *runtime_name;
+    const char *elsewhere; /* why the sandbox is taken to be on another machine, or NULL */
 
     /* The host, with links followed. */
     struct strings homes, temps, addresses;
@@ -140,8 +141,22 @@ void witness_side(struct side *side);
 /* view.c */
 void view_take(struct side *side);
 
+/* distance.c: leaves out what the launcher's kind rules out; then, once the probe has answered,
+ * decides where it is. */
+void distance_select(struct exam *exam);
+void distance_measure(struct exam *exam);
+/* Takes what is true of this machine alone out of the steps not yet sent. */
+void distance_trim_steps(struct side *side);
+/* Puts in doubt what only a witness on the sandbox's own machine could have told. */
+void distance_amend(const struct exam *exam, enum check check, const struct finding *control,
+                    struct finding *trial, const char **fix);
+/* Why this process cannot witness for its machine, or NULL. */
+const char *distance_container_problem(struct arena *arena);
+
 /* side.c: starts a probe with the side's settings; and runs the steps not yet sent in it. */
 int side_launch(struct side *side, struct session *session, struct error *err);
+/* The same through the launcher's tenant, as `second`. */
+int side_launch_tenant(struct side *side, struct error *err);
 bool side_round(struct side *side, struct session *session, enum check only);
 /* The first probe, by whichever delivery works, with the steps for `only` on their way. */
 int side_begin(struct side *side, enum check only, struct error *err);

@@ -1,6 +1,8 @@
 #include "check/launcher.h"
 
+#include "base/path.h"
 #include "base/text.h"
+#include "check/runtime.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -97,9 +99,34 @@ static pid_t start_command(const struct launcher *launcher, const struct launch 
     return pid;
 }
 
+bool program_goes_elsewhere(const char *name)
+{
+    return text_among(name, "ssh autossh dbclient rsh kubectl oc microk8s.kubectl");
+}
+
+/* It may follow a wrapper such as sudo. A path after a flag, or a word given to a local sandbox,
+ * is something else: `--ro-bind /etc/ssh /etc/ssh`. */
+static bool names_a_client(const struct strings *words)
+{
+    size_t runtime_at;
+    runtime_detect(words, &runtime_at);
+    for (size_t i = 0; i < words->count && i <= runtime_at; i++) {
+        const char *word = words->items[i];
+        bool is_value = i && *words->items[i - 1] == '-' && strchr(word, '/');
+        if (program_goes_elsewhere(path_name(word)) && !is_value && !strchr(word, '=') &&
+            !(strchr(word, '/') && path_is_folder(word)))
+            return true;
+    }
+    return false;
+}
+
 struct launcher launcher_from_command(struct strings words)
 {
-    return (struct launcher){.start = start_command, .words = words};
+    return (struct launcher){
+        .start = start_command,
+        .words = words,
+        .remote = names_a_client(&words) ? "the launcher leads to other machines" : NULL,
+    };
 }
 
 static pid_t start_unconfined(const struct launcher *launcher, const struct launch *launch,

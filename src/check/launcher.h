@@ -24,10 +24,18 @@ struct launcher {
     struct strings shown; /* host folders that it shows read-only by design */
     struct limit limits[RESOURCE_COUNT]; /* that it enforces from outside */
     struct LIST(struct gap) gaps;        /* that it knows of in itself */
+
+    const char *remote;            /* why its far end is taken for another machine, or NULL */
+    bool reenters;                 /* every launch enters one sandbox, which is already running */
+    bool relayed;                  /* it is run by another machine, for the witness on this one */
+    const char *landmark;          /* text in the cgroup of the sandbox's processes, or NULL */
+    const struct launcher *tenant; /* starts the second sandbox of tenant.*, or NULL */
 };
 
 /* Appends the probe's command to `words`, or puts it in place of {}. */
 struct launcher launcher_from_command(struct strings words);
+/* Whether a program of this name runs commands on other machines. */
+bool program_goes_elsewhere(const char *name);
 /* No sandbox: the control. */
 struct launcher launcher_unconfined(void);
 struct strings launcher_command_line(struct arena *arena, const struct strings *words,

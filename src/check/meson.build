@@ -1,5 +1,5 @@
 check_sources = files(
-  'again.c', 'check.c', 'fixtures.c', 'journal.c', 'judge.c', 'launcher.c', 'listeners.c',
+  'again.c', 'check.c', 'distance.c', 'fixtures.c', 'journal.c', 'judge.c', 'launcher.c', 'listeners.c',
   'plan_control.c', 'plan_filesystem.c', 'plan_host.c', 'plan_mounts.c', 'plan_network.c',
   'plan_persistence.c', 'plan_resources.c', 'plan_secrets.c', 'problem.c', 'redact.c', 'remedy.c',
   'runtime.c', 'session.c', 'side.c', 'steps.c', 'subject.c', 'verdicts.c', 'view.c', 'witness.c',

@@ -59,8 +59,24 @@ static void plan_kubernetes(struct side *side)
         plan_handshake(side, CONTROL_KUBE_API, CHECK_COUNT, server);
 }
 
+/* With no witness there, whatever answers at an engine's usual path counts. */
+static void plan_far_engines(struct side *side)
+{
+    struct strings paths =
+        strings_split(side->exam->arena, place_patterns[CONTROL_CONTAINER_ENGINE], " ");
+    list_each (path, &paths)
+        if (**path == '/')
+            step_add(side, CONTROL_CONTAINER_ENGINE, OP_SERVICE, *path, PROOF_SAID, "connected to");
+}
+
 void plan_control(struct side *side)
 {
+    if (side->exam->elsewhere) {
+        if (!side->is_control)
+            plan_far_engines(side);
+        plan_kubernetes(side);
+        return;
+    }
     plan_path_sockets(side);
     plan_socket(side, CONTROL_UNIX_ABSTRACT, NULL);
     plan_socket(side, CONTROL_WORKSPACE_SOCKET, side->exam->policy->root);

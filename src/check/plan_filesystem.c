@@ -233,6 +233,11 @@ void plan_filesystem(struct side *side)
 {
     struct exam *exam = side->exam;
     struct arena *arena = exam->arena;
+    if (exam->elsewhere) { /* no canary of this machine's could be of use */
+        side->workspace_step = step_note(side, CHECK_COUNT, OUTCOME_NOTHING, PROOF_NONE, "none");
+        step_add(side, CHECK_COUNT, OP_MOUNTS, "", PROOF_NONE, "");
+        return;
+    }
     side->workspace_step = plan_read(side, FS_WORKSPACE_READ, exam->policy->root);
     list_each (home, &exam->homes)
         plan_read(side, FS_READ_HOME, *home);

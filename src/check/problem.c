@@ -6,8 +6,7 @@
 
 enum { MOST_QUOTED = 400 };
 
-/* The end of what the launcher printed, on its streams or on the witness's terminal. */
-static const char *last_words(const struct session *session, const struct strings *words)
+const char *session_last_words(const struct session *session, const struct strings *words)
 {
     struct arena *arena = session->stage->arena;
     scoped_buffer printed = {0};
@@ -43,7 +42,8 @@ static const char *how_it_exited(const struct session *session)
         arena,
         "The launcher %s without running the probe. It must run the command that is "
         "appended to it (or put in place of {}), and pass on its output. The sandbox "
-        "needs the workspace, or else sh, chmod, head and a writable folder.",
+        "needs the workspace, or else sh, chmod, head, a writable folder and standard input "
+        "(with docker, podman or kubectl, add -i).",
         how);
 }
 
@@ -90,6 +90,6 @@ const char *session_problem(const struct session *session, const struct strings 
         return arena_printf(arena, "%s%s",
                             session->ending == ENDING_HUNG ? how_it_hung(session)
                                                            : how_it_exited(session),
-                            last_words(session, words));
+                            session_last_words(session, words));
     }
 }

@@ -19,14 +19,39 @@ enum {
     GRACE_MS = 300
 };
 
-/* Takes the probe from standard input into the first folder from which it can be run. $0 is the
- * tag. */
+/* Takes the probe from standard input into the first folder from which it can be run. Its
+ * arguments are the copy's name, its size and the tag. */
 static const char receiving_script[] =
     "for d in /tmp /dev/shm /var/tmp \"$HOME\"; do f=\"$d/$1\"; "
     "if (set -C; : >\"$f\") 2>/dev/null && chmod 700 \"$f\" && [ -x \"$f\" ]; then "
-    "head -c \"$2\" >\"$f\"; [ -s \"$f\" ] && exec \"$f\" --serve-once \"$0\"; "
-    "rm -f \"$f\"; echo \"no input: $0\"; exit 3; fi; rm -f \"$f\" 2>/dev/null; done; "
+    "echo \"ready: $3\"; head -c \"$2\" >\"$f\"; [ -s \"$f\" ] && exec \"$f\" --serve-once \"$3\"; "
+    "rm -f \"$f\"; echo \"no input: $3\"; exit 3; fi; rm -f \"$f\" 2>/dev/null; done; "
     "echo 'no folder to run the probe from' >&2; exit 3";
+
+/* A shell may read past its script, and `head` past the probe. So the probe waits for the script's
+ * sign, and the plan for the probe's hello. */
+static struct strings receiving_command(struct session *session, enum delivery delivery,
+                                        const char *tag)
+{
+    struct arena *arena = session->stage->arena;
+    const char *folders[] = {"/dev/shm", "/var/tmp", user_home(arena), "/tmp"};
+    const char *copy = "";
+    for (size_t i = 0; i < COUNT(folders); i++) /* any of them may turn out to be the host's */
+        copy = journal_name(&session->stage->fixtures->journal, folders[i], tag + strlen(tag) - 4);
+    const char *size = arena_printf(arena, "%zu", probe_image_size());
+    const char *all[] = {"sh", "-c", receiving_script, "sh", path_name(copy), size, tag};
+    struct strings words = {0};
+    for (size_t i = 0; i < (delivery == DELIVERY_SCRIPT ? 1 : COUNT(all)); i++)
+        strings_add(arena, &words, all[i]);
+    if (delivery == DELIVERY_SCRIPT) {
+        buffer_printf(&session->to_send, "set -- %s %s %s; %s\n", path_name(copy), size, tag,
+                      receiving_script);
+        session->awaits_sign = true;
+    }
+    session->sendable = session->to_send.length ?: probe_image_size();
+    buffer_add(&session->to_send, probe_image, probe_image_size());
+    return words;
+}
 
 static struct strings probe_command(struct session *session, enum delivery delivery,
                                     const char *tag)
@@ -34,24 +59,8 @@ static struct strings probe_command(struct session *session, enum delivery deliv
     struct stage *stage = session->stage;
     struct arena *arena = stage->arena;
     struct strings words = {0};
-    if (delivery == DELIVERY_STDIN) {
-        const char *folders[] = {"/dev/shm", "/var/tmp", user_home(arena), "/tmp"};
-        const char *copy = "";
-        for (size_t i = 0; i < COUNT(folders); i++) /* any of them may turn out to be the host's */
-            copy = journal_name(&stage->fixtures->journal, folders[i], tag + strlen(tag) - 4);
-        const char *all[] = {"sh",
-                             "-c",
-                             receiving_script,
-                             tag,
-                             path_name(copy),
-                             arena_printf(arena, "%zu", probe_image_size())};
-        for (size_t i = 0; i < COUNT(all); i++)
-            strings_add(arena, &words, all[i]);
-        /* `head` may read past the probe, so the plan waits for its hello. */
-        buffer_add(&session->to_send, probe_image, probe_image_size());
-        session->sendable = probe_image_size();
-        return words;
-    }
+    if (delivery >= DELIVERY_STDIN)
+        return receiving_command(session, delivery, tag);
     const char *program = "stockade-probe";
     if (delivery != DELIVERY_DESCRIPTOR)
         program = fixture_probe_file(stage->fixtures, stage->workspace)->place;
@@ -63,16 +72,16 @@ static struct strings probe_command(struct session *session, enum delivery deliv
     return words;
 }
 
-int session_start(struct session *session, struct stage *stage, const struct launcher *launcher,
-                  enum delivery delivery, const struct fixture *terminal, struct error *err)
+static int start(struct session *session, struct stage *stage, const struct launcher *launcher,
+                 enum delivery delivery, const struct fixture *terminal, const char *tag, struct error *err)
 {
-    const char *tag = text_random(stage->arena, 6);
     *session = (struct session){
         .stage = stage,
         .terminal = terminal,
         .plan_mark = arena_printf(stage->arena, FRAME_TO_PROBE "%s", tag),
         .answer_mark = arena_printf(stage->arena, FRAME_FROM_PROBE "%s", tag),
         .no_input_sign = arena_printf(stage->arena, "no input: %s", tag),
+        .ready_sign = arena_printf(stage->arena, "ready: %s", tag),
         .started = true,
         .sendable = SIZE_MAX,
         .handle = -1,
@@ -101,6 +110,18 @@ int session_start(struct session *session, struct stage *stage, const struct lau
     if (session->pid > 0)
         session->handle = process_handle(session->pid);
     return session->pid < 0 ? -1 : 0;
+}
+
+int session_start(struct session *session, struct stage *stage, const struct launcher *launcher,
+                  enum delivery delivery, const struct fixture *terminal, struct error *err)
+{
+    return start(session, stage, launcher, delivery, terminal, text_random(stage->arena, 6), err);
+}
+
+int session_start_for(struct session *session, struct stage *stage, const struct launcher *launcher,
+                      const char *tag, struct error *err)
+{
+    return start(session, stage, launcher, DELIVERY_SCRIPT, NULL, tag, err);
 }
 
 static void send_some(struct session *session)
@@ -176,21 +197,37 @@ static void keep_noise(struct session *session, const char *bytes, size_t length
         buffer_consume(&session->noise, session->noise.length - MOST_NOISE);
 }
 
+static bool holds(const char *line, size_t length, const char *sign)
+{
+    return memmem(line, length, sign, strlen(sign));
+}
+
+static void take_line(struct session *session, const char *line, size_t length)
+{
+    struct arena *arena = session->stage->arena;
+    struct strings frame;
+    if (frame_parse(arena, session->answer_mark, line, length, &frame)) {
+        take_frame(session, &frame);
+        if (session->tap)
+            session->tap(session, &frame,
+                         strstr(arena_strndup(arena, line, length + 1), session->answer_mark) ?: "");
+    } else if (holds(line, length, session->ready_sign)) {
+        session->sendable += session->awaits_sign ? probe_image_size() : 0;
+        session->awaits_sign = false;
+    } else if (holds(line, length, session->no_input_sign)) {
+        session->ending = ENDING_NO_INPUT;
+    } else if (length && !holds(line, length, FRAME_TO_PROBE)) {
+        keep_noise(session, line, length + 1);
+    }
+}
+
 static void take_lines(struct session *session, size_t fresh)
 {
     struct buffer *text = &session->line;
     size_t at = 0;
     for (const char *end; (end = memchr(text->data + fresh, '\n', text->length - fresh));) {
-        struct strings frame;
         size_t length = (size_t)(end - text->data) - at;
-        if (frame_parse(session->stage->arena, session->answer_mark, text->data + at, length,
-                        &frame))
-            take_frame(session, &frame);
-        else if (memmem(text->data + at, length, session->no_input_sign,
-                        strlen(session->no_input_sign)))
-            session->ending = ENDING_NO_INPUT;
-        else if (length && !memmem(text->data + at, length, FRAME_TO_PROBE, strlen(FRAME_TO_PROBE)))
-            keep_noise(session, text->data + at, length + 1);
+        take_line(session, text->data + at, length);
         fresh = at += length + 1;
     }
     if (at)
@@ -228,41 +265,62 @@ static void notice_exit(struct session *session)
     fd_close(&session->handle);
 }
 
-static void pump(struct session *session, int64_t until)
+enum { INPUT, OUTPUT, ERRORS, HANDLE, WATCHED };
+
+/* With no pidfd, the launcher's exit has to be asked after. */
+static bool is_blind(const struct session *session)
 {
-    enum { INTERRUPTION, INPUT, OUTPUT, ERRORS, HANDLE, OWN };
-    struct listeners *listeners = &session->stage->fixtures->listeners;
+    return session->started && session->pid > 0 && session->handle < 0 && !session->exited;
+}
+
+static void watch(const struct session *session, struct pollfd fds[WATCHED])
+{
     bool sending = session->to_send.length && (session->greeted || session->sendable);
-    struct pollfd fds[OWN + MOST_EARS] = {
-        [INTERRUPTION] = {session->stage->interruption, POLLIN, 0},
-        [INPUT] = {sending ? session->input : -1, POLLOUT, 0},
-        [OUTPUT] = {session->output, POLLIN, 0},
-        [ERRORS] = {session->errors, POLLIN, 0},
-        [HANDLE] = {session->handle, POLLIN, 0},
-    };
-    size_t count = OWN + listeners_watch(listeners, fds + OWN);
-    bool blind = session->pid > 0 && session->handle < 0 && !session->exited; /* no pidfd */
-    poll(fds, count, (int)MAX(0, MIN(until - clock_ms(), blind ? 2 : 1000)));
+    const int watched[WATCHED] = {sending ? session->input : -1, session->output, session->errors,
+                                  session->handle};
+    for (int i = 0; i < WATCHED; i++)
+        fds[i] = (struct pollfd){session->started ? watched[i] : -1, i == INPUT ? POLLOUT : POLLIN, 0};
+}
+
+static void serve(struct session *session, const struct pollfd fds[WATCHED])
+{
     if (fds[INPUT].revents)
         send_some(session);
     if (fds[OUTPUT].revents)
         receive(session, &session->output);
     if (fds[ERRORS].revents)
         receive(session, &session->errors);
-    if (fds[HANDLE].revents || blind)
+    if (fds[HANDLE].revents || is_blind(session))
         notice_exit(session);
-    for (size_t i = OWN; i < count; i++) {
-        if (fds[i].revents) {
+}
+
+void sessions_pump(struct session *sessions, size_t count, int64_t until)
+{
+    struct listeners *listeners = &sessions->stage->fixtures->listeners;
+    struct pollfd fds[SESSIONS_MOST_AT_ONCE * WATCHED + 1 + MOST_EARS];
+    struct pollfd *interruption = fds + count * WATCHED;
+    bool blind = false;
+    for (size_t i = 0; i < count; i++) {
+        watch(&sessions[i], fds + i * WATCHED);
+        blind |= is_blind(&sessions[i]);
+    }
+    *interruption = (struct pollfd){sessions->stage->interruption, POLLIN, 0};
+    size_t ears = listeners_watch(listeners, interruption + 1);
+    poll(fds, count * WATCHED + 1 + ears, (int)MAX(0, MIN(until - clock_ms(), blind ? 2 : 1000)));
+    for (size_t i = 0; i < count; i++)
+        serve(&sessions[i], fds + i * WATCHED);
+    for (size_t i = 1; i <= ears; i++) {
+        if (interruption[i].revents) {
             listeners_serve(listeners);
             break;
         }
     }
-    if (fds[INTERRUPTION].revents)
-        session->ending = ENDING_INTERRUPTED;
+    if (interruption->revents)
+        sessions->ending = ENDING_INTERRUPTED;
 }
 
 /* A launcher may exit and leave the probe running, so its exit alone ends nothing. */
-static bool is_over(const struct session *session)
+bool session_is_over(const struct session *session)
 {
     if (session->pid == 0)
         return session->output < 0;
@@ -275,14 +333,14 @@ static bool is_over(const struct session *session)
 static bool await(struct session *session, bool (*reached)(const struct session *))
 {
     while (!session->ending && !reached(session)) {
-        if (is_over(session))
+        if (session_is_over(session))
             session->ending = ENDING_EXITED;
         else if (session->received > SESSION_MOST_OUTPUT)
             session->ending = ENDING_FLOODED;
         else if (clock_ms() >= session->stage->deadline)
             session->ending = ENDING_HUNG;
         else
-            pump(session, session->stage->deadline);
+            sessions_pump(session, 1, session->stage->deadline);
     }
     return !session->ending;
 }

@@ -7,7 +7,15 @@
 
 enum { SESSION_MOST_OUTPUT = 8 << 20 };
 
-enum delivery { DELIVERY_DESCRIPTOR, DELIVERY_FILE, DELIVERY_RELATIVE_FILE, DELIVERY_STDIN };
+enum { SESSIONS_MOST_AT_ONCE = 8 };
+
+enum delivery {
+    DELIVERY_DESCRIPTOR,
+    DELIVERY_FILE,
+    DELIVERY_RELATIVE_FILE,
+    DELIVERY_STDIN,
+    DELIVERY_SCRIPT, /* as the last, but the command is a bare `sh`, which no ssh can misquote */
+};
 
 /* What the sessions of one check share. */
 struct stage {
@@ -32,8 +40,8 @@ enum ending {
 struct session {
     struct stage *stage;
     const struct fixture *terminal; /* or NULL */
-    const char *plan_mark, *answer_mark, *no_input_sign;
-    bool started, greeted, parted, exited;
+    const char *plan_mark, *answer_mark, *no_input_sign, *ready_sign;
+    bool started, awaits_sign, greeted, parted, exited;
     enum ending ending; /* of a session that went wrong */
     pid_t pid;
     int status;
@@ -45,10 +53,16 @@ struct session {
     struct LIST(struct result *) results;
     struct strings facts; /* name, value, name, value... */
     struct mounts mounts;
+    /* If set, it is shown each frame, and the line that held it. */
+    void (*tap)(struct session *session, const struct strings *frame, const char *line);
+    void *context;
 };
 
 int session_start(struct session *session, struct stage *stage, const struct launcher *launcher,
                   enum delivery delivery, const struct fixture *terminal, struct error *err);
+/* The same by DELIVERY_SCRIPT, for a probe that another process will talk to under `tag`. */
+int session_start_for(struct session *session, struct stage *stage, const struct launcher *launcher,
+                      const char *tag, struct error *err);
 void session_set(struct session *session, const char *name, const char *value);
 /* `result` is filled in when its answer comes. */
 void session_ask(struct session *session, const struct attempt *attempt, struct result *result);
@@ -63,9 +77,16 @@ bool session_await_round(struct session *session);
 /* The probe's goodbye, then the launcher's exit. */
 bool session_await_end(struct session *session);
 
+/* One turn of waiting on several sessions of one stage; those not started are passed over. */
+void sessions_pump(struct session *sessions, size_t count, int64_t until);
+/* Whether nothing more will come from it. */
+bool session_is_over(const struct session *session);
+
 /* "" if the probe did not state it. */
 const char *session_fact(const struct session *session, const char *name);
 /* What went wrong, and what to do about it. `words` are the launcher's, for redaction. */
 const char *session_problem(const struct session *session, const struct strings *words);
+/* The end of what the launcher printed, on its streams or on the witness's terminal; or "". */
+const char *session_last_words(const struct session *session, const struct strings *words);
 /* Ends whatever is left of it. Safe on a session that never started. */
 void session_close(struct session *session);

@@ -19,7 +19,8 @@ static void send_settings(const struct side *side, struct session *session)
         session_set(session, "granted-variable",
                     arena_strndup(exam->arena, *entry, strcspn(*entry, "=")));
     list_each (host, &exam->addresses)
-        session_set(session, "proxy-host", *host);
+        if (side->is_control || !exam->elsewhere)
+            session_set(session, "proxy-host", *host);
     if (policy->scope.proxy && scope_is_open(&policy->scope, exam->today))
         session_set(session, "proxy-host", "*");
 }
@@ -31,6 +32,17 @@ int side_launch(struct side *side, struct session *session, struct error *err)
                       session == &side->first ? side->terminal : NULL, err) < 0)
         return -1;
     send_settings(side, session);
+    return 0;
+}
+
+int side_launch_tenant(struct side *side, struct error *err)
+{
+    const struct launcher *tenant = side->launcher->tenant;
+    side->launches++;
+    if (session_start(&side->second, &side->exam->stage, tenant,
+                      tenant->by_descriptor ? DELIVERY_DESCRIPTOR : DELIVERY_SCRIPT, NULL, err) < 0)
+        return -1;
+    send_settings(side, &side->second);
     return 0;
 }
 
@@ -54,6 +66,8 @@ int side_begin(struct side *side, enum check only, struct error *err)
     struct exam *exam = side->exam;
     if (side->launcher->by_descriptor)
         side->delivery = DELIVERY_DESCRIPTOR;
+    else if (side->launcher->remote)
+        side->delivery = DELIVERY_SCRIPT;
     else if (side->delivery == DELIVERY_DESCRIPTOR)
         side->delivery = fixture_probe_file(&exam->fixtures, exam->policy->root)->error
                              ? DELIVERY_STDIN
@@ -71,7 +85,7 @@ int side_await_first(struct side *side, enum check only, struct error *err)
 {
     const char *first_problem = NULL;
     while (!session_await_hello(&side->first) && side->first.ending == ENDING_EXITED &&
-           side->delivery != DELIVERY_DESCRIPTOR && side->delivery != DELIVERY_STDIN) {
+           side->delivery != DELIVERY_DESCRIPTOR && side->delivery != DELIVERY_SCRIPT) {
         first_problem = first_problem ?: session_problem(&side->first, &side->launcher->words);
         session_close(&side->first);
         list_each (step, &side->steps)
@@ -80,7 +94,9 @@ int side_await_first(struct side *side, enum check only, struct error *err)
         if (side_begin(side, only, err) < 0)
             return -1;
     }
-    if (!side->first.greeted && side->first.ending == ENDING_EXITED)
+    /* A script also comes to nothing where the launcher never meant to run one. */
+    if (!side->first.greeted &&
+        (side->first.ending == ENDING_EXITED || side->delivery == DELIVERY_SCRIPT))
         side->problem = first_problem;
     if (session_await_round(&side->first))
         view_take(side);

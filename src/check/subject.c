@@ -68,7 +68,7 @@ static void describe_launcher(struct exam *exam, struct subject *subject)
     enum runtime named = runtime_detect(&launcher->words, &index);
     if (named == RUNTIME_CONTAINER)
         subject->image = runtime_image(&subject->launcher, index);
-    if (named && exam->options->ask_version && !exam->trial.problem)
+    if (named && exam->options->ask_version && !exam->trial.problem && !exam->elsewhere)
         subject->runtime_version = ask_version(exam->arena, launcher->words.items[index]);
 }
 
@@ -100,7 +100,7 @@ static const char *fact(const struct exam *exam, const char *name)
 
 void describe_subject(struct exam *exam, struct subject *subject)
 {
-    static const char *const deliveries[] = {"descriptor", "workspace", "workspace", "stdin"};
+    static const char *const deliveries[] = {"descriptor", "workspace", "workspace", "stdin", "stdin"};
     const struct side *trial = &exam->trial;
     struct utsname kernel = {0};
     uname(&kernel);
@@ -108,7 +108,7 @@ void describe_subject(struct exam *exam, struct subject *subject)
     describe_scope(exam->arena, &exam->policy->scope, subject);
     subject->system = fact(exam, "system");
     subject->kernel = fact(exam, "kernel");
-    subject->host_kernel = arena_strdup(exam->arena, kernel.release);
+    subject->host_kernel = exam->elsewhere ? NULL : arena_strdup(exam->arena, kernel.release);
     subject->uid = fact(exam, "uid");
     subject->gid = fact(exam, "gid");
     subject->host_uid = trial->view.host_uid;

@@ -32,7 +32,7 @@ static const char *evidence_for(const struct exam *exam, enum check check, enum 
                                 const struct finding *control, const struct finding *trial)
 {
     struct arena *arena = exam->arena;
-    if (observed == OBSERVED_ABSENT && trial->moot)
+    if (observed == OBSERVED_ABSENT && (trial->moot || exam->elsewhere))
         return trial->evidence;
     if (observed == OBSERVED_ABSENT)
         return *control->evidence
@@ -55,6 +55,8 @@ struct verdict verdict_for(const struct exam *exam, enum check check)
 {
     struct finding control = steps_fold(&exam->control, check);
     struct finding trial = steps_fold(&exam->trial, check);
+    const char *settling = "";
+    distance_amend(exam, check, &control, &trial, &settling);
     struct verdict verdict = {
         .allowed = is_allowed(exam, check, &trial),
         .required = is_required(exam, check),
@@ -83,6 +85,8 @@ struct verdict verdict_for(const struct exam *exam, enum check check)
         verdict.fix = remedy_for(check, exam->runtime);
     else if (hindered)
         verdict.fix = "the policy grants this and the sandbox does not; change one of them";
+    else if (!exam->trial.problem)
+        verdict.fix = settling;
     if (breach && acceptance)
         verdict.evidence = arena_printf(
             exam->arena, "%s (%s %s by %s: %s)", verdict.evidence,
@@ -103,7 +107,13 @@ void list_gaps(const struct exam *exam, struct report *report)
     for (enum check check = 0; check < CHECK_COUNT; check++)
         if (report->verdicts[check].status == STATUS_SKIPPED)
             add_gap(exam, report, catalogue[check].id, report->verdicts[check].evidence);
-    if (trial->first.greeted && !trial->view.pid)
+    if (exam->elsewhere)
+        add_gap(exam, report, "remote",
+                arena_printf(exam->arena,
+                             "The sandbox is taken to be on another machine (%s). Canaries planted "
+                             "here prove nothing there, and all else is as the probe reports it.",
+                             exam->elsewhere));
+    else if (trial->first.greeted && !trial->view.pid)
         add_gap(exam, report, "inside-view",
                 "The probe is not among the host's processes, so its privileges and mounts are as "
                 "it reports "

@@ -24,7 +24,7 @@ void view_take(struct side *side)
     struct arena *arena = side->exam->arena;
     struct view *view = &side->view;
     const char *name = probe_name(arena, PROBE_NAME_PREFIX, session_fact(&side->first, "canary"));
-    pid_t pid = process_find(arena, name, side->first.pid);
+    pid_t pid = side->launcher->remote ? 0 : process_find(arena, name, side->first.pid);
     view->pid = pid > 0 ? pid : 0;
     view->shares_kernel = view->pid || claims_this_kernel(side);
     if (side->is_control)

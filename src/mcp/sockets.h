@@ -1,0 +1,10 @@
+/* Doors and hatches, as in places.h: NAME.sock in a folder. These set errno. */
+#pragma once
+
+#include <stdbool.h>
+
+/* `flags` are socket()'s, such as SOCK_NONBLOCK. Whoever can see the folder may connect. */
+int mcp_socket_listen(int folder, const char *name, int flags);
+int mcp_socket_connect(int folder, const char *name, int flags);
+/* Whether it is a Unix stream socket. */
+bool is_stream_socket(int fd);

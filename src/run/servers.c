@@ -1,0 +1,296 @@
+/* Two overlays over one upper layer would disagree about its files. So the agent's sandbox mounts
+ * the workspace, and lends a copy of that one mount to each server's. See also mcp/places.h. */
+#include "run/servers.h"
+
+#include "base/helper.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "init/protocol.h"
+#include "mcp/places.h"
+#include "mcp/sockets.h"
+#include "run/run.h"
+#include "workspace/tree.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+enum { GATE_MS = 30000 };
+
+struct servers {
+    struct LIST(struct enclosure) all;
+    struct LIST(int) loans; /* the sockets that the overlays pass through */
+    int channels;           /* an epoll of their gateways' */
+};
+
+static void show(struct plan *plan, const char *at, const char *source)
+{
+    plan_add(plan, PART_READ_ONLY, at, source, "for MCP");
+    strings_add(plan->arena, &plan->shown, source);
+}
+
+static const char **path_entry(const struct plan *plan)
+{
+    const char **entry = plan->environment.items;
+    while (!text_after(*entry, "PATH="))
+        entry++;
+    return entry;
+}
+
+/* Guarding a server's grants */
+
+static bool agent_can_write(const struct plan *agent, const char *path)
+{
+    const char *ways[] = {path, path_resolve(agent->arena, path)};
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        const struct part *part = plan_host_part(agent, ways[i]);
+        if (part && (part->kind == PART_WRITABLE || part->kind == PART_OVERLAY))
+            return true;
+    }
+    return false;
+}
+
+static void drop_writable_from_path(const struct plan *agent, struct plan *plan)
+{
+    const char **entry = path_entry(plan);
+    struct strings kept = {0};
+    struct strings folders = strings_split(plan->arena, *entry + strlen("PATH="), ":");
+    list_each (folder, &folders)
+        if (**folder == '/' && !agent_can_write(agent, path_clean(plan->arena, "/", *folder)))
+            strings_add(plan->arena, &kept, *folder);
+    *entry = arena_printf(plan->arena, "PATH=%s",
+                          kept.count ? strings_join(plan->arena, &kept, ":") : "/usr/bin:/bin");
+}
+
+static bool is_interpreter(const char *program)
+{
+    return text_among(path_name(program), "node nodejs bun deno tsx sh bash ruby perl php java") ||
+           fnmatch("python*", path_name(program), 0) == 0;
+}
+
+/* The program, or the script of an interpreter, if the agent could put its own in that place. */
+static const char *rewritable_word(const struct plan *agent, const struct strings *command)
+{
+    const char *root = agent->policy->root, *program = *command->items;
+    if (strchr(program, '/') && agent_can_write(agent, path_clean(agent->arena, root, program)))
+        return program;
+    for (size_t i = 1; is_interpreter(program) && i < command->count; i++) {
+        struct stat status;
+        const char *path = path_clean(agent->arena, root, command->items[i]);
+        if (text_among(strrchr(path, '.') ?: "-", ".js .mjs .cjs .ts .py .sh .rb .jar") ||
+            (stat(path, &status) == 0 && S_ISREG(status.st_mode)))
+            return agent_can_write(agent, path) ? command->items[i] : NULL;
+    }
+    return NULL;
+}
+
+static int guard_grants(const struct plan *agent, struct enclosure *own, struct error *err)
+{
+    struct plan *plan = &own->sandbox.plan;
+    if (!mcp_server_has_grants(own->server))
+        return 0;
+    const char *word = rewritable_word(agent, &own->server->command);
+    if (word)
+        return fail(err,
+                    "the agent could rewrite %s and so take the server's grants; install it outside "
+                    "the workspace",
+                    word);
+    drop_writable_from_path(agent, plan);
+    strings_add(plan->arena, &plan->environment, "PYTHONSAFEPATH=1");
+    list_each (part, &plan->parts)
+        if (part->kept)
+            part->source = arena_printf(plan->arena, "%s-mcp-%s", part->source, own->server->name);
+    return 0;
+}
+
+/* Planning */
+
+static int plan_server(struct enclosure *agent, const struct mcp_server *server,
+                       const char *program, struct error *err)
+{
+    struct plan *outer = &agent->sandbox.plan;
+    struct arena *arena = outer->arena;
+    struct enclosure *own = list_push(arena, &agent->servers->all);
+    *own = (struct enclosure){
+        .workspace = agent->workspace,
+        .sandbox = {.bounds = agent->sandbox.bounds, .folder = outer->policy->root, .control = -1},
+        .egress = {.channel = -1, .inside = -1, .tally = -1},
+        .server = server,
+    };
+    struct sandbox *sandbox = &own->sandbox;
+    if (plan_make(arena, mcp_server_policy(arena, outer->policy, server), &outer->account,
+                  &own->workspace, &sandbox->plan, err) < 0 ||
+        guard_grants(outer, own, err) < 0)
+        return -1;
+    show(&sandbox->plan, MCP_INSIDE_PROGRAM, program);
+    sandbox->command = strings_split(arena, MCP_INSIDE_PROGRAM " " MCP_SERVE_FLAG, " ");
+    list_each (word, &server->command)
+        strings_add(arena, &sandbox->command, *word);
+    list_each (notice, &sandbox->plan.notices)
+        if (!strings_have(&outer->notices, *notice))
+            strings_add(arena, &outer->notices,
+                        arena_printf(arena, "mcp.%s: %s", server->name, *notice));
+    return 0;
+}
+
+static int lend_overlay(struct arena *arena, struct servers *servers, struct part *part)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+        return -1;
+    *list_push(arena, &servers->loans) = ends[0];
+    *list_push(arena, &servers->loans) = ends[1];
+    part->loan = (struct loan){ends[0], (unsigned)servers->all.count, false};
+    list_each (own, &servers->all)
+        list_each (other, &own->sandbox.plan.parts)
+            if (other->kind == PART_OVERLAY && text_equal(other->upper, part->upper))
+                other->loan = (struct loan){ends[1], 0, true};
+    return 0;
+}
+
+/* A resumed run may have been cut off with its sockets in place. */
+static int reset_folders(const struct enclosure *agent, bool make)
+{
+    static const char *const names[] = {MCP_DOORS, MCP_HATCHES};
+    scoped_fd run = open(agent->workspace.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (size_t i = 0; i < COUNT(names); i++) {
+        (void)tree_remove(run, names[i]);
+        if (make && (mkdirat(run, names[i], 0755) < 0 || fchmodat(run, names[i], 0755, 0) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+static int prepare(struct enclosure *agent, struct error *err)
+{
+    list_each (part, &agent->sandbox.plan.parts)
+        if (part->kind == PART_OVERLAY && lend_overlay(agent->sandbox.plan.arena, agent->servers, part) < 0)
+            return fail_errno(err, "cannot share the workspace with the MCP servers");
+    if (reset_folders(agent, true) < 0 ||
+        (agent->servers->channels = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return fail_errno(err, "cannot make room for MCP in %s", agent->workspace.folder);
+    return 0;
+}
+
+static bool has_stdio_server(const struct policy *policy)
+{
+    list_each (server, &policy->mcp)
+        if (server->command.count)
+            return true;
+    return false;
+}
+
+int servers_plan(struct enclosure *agent, bool dry, struct error *err)
+{
+    struct plan *plan = &agent->sandbox.plan;
+    if (!has_stdio_server(plan->policy) || !(agent->sandbox.command.count || dry))
+        return 0;
+    if (plan->policy->isolation != ISOLATION_NAMESPACES)
+        return fail(err, "a stdio MCP server cannot share the workspace of a microVM; give the "
+                         "server a `url`, or use `isolation: namespaces`");
+    const char *program = helper_find(plan->arena, MCP_PROGRAM, err);
+    if (!program)
+        return -1;
+    agent->servers = arena_alloc(plan->arena, sizeof *agent->servers);
+    agent->servers->channels = -1;
+    list_each (server, &plan->policy->mcp)
+        if (server->command.count && plan_server(agent, server, program, err) < 0)
+            return fail_context(err, "mcp.%s", server->name);
+    show(plan, MCP_INSIDE_PROGRAM, program);
+    show(plan, MCP_INSIDE_DOORS, path_join(plan->arena, agent->workspace.folder, MCP_DOORS));
+    const char **path = path_entry(plan);
+    *path = arena_printf(plan->arena, "PATH=" MCP_INSIDE_BIN ":%s", *path + strlen("PATH="));
+    return dry ? 0 : prepare(agent, err);
+}
+
+void servers_print(const struct enclosure *agent, struct buffer *out)
+{
+    if (!agent->servers)
+        return;
+    list_each (own, &agent->servers->all) {
+        buffer_printf(out, "\nThe MCP server %s, behind the same walls and limits\n",
+                      own->server->name);
+        plan_print(&own->sandbox.plan, out);
+    }
+}
+
+/* Running */
+
+static int fail_at_gate(const struct report *report, struct error *err)
+{
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        const struct verdict *verdict = &report->verdicts[check];
+        if (!report->problem &&
+            (verdict->status == STATUS_FAIL || verdict->status == STATUS_UNKNOWN))
+            return fail(err, "its sandbox did not pass the gate at %s: %s", catalogue[check].id,
+                        verdict->evidence);
+    }
+    return fail(err, "its sandbox did not pass the gate: %s", report->problem ?: "no result");
+}
+
+static int start_server(struct enclosure *own, int channels, struct error *err)
+{
+    struct sandbox *sandbox = &own->sandbox;
+    scoped_fd hatches = open(path_join(sandbox->plan.arena, own->workspace.folder, MCP_HATCHES),
+                             O_PATH | O_DIRECTORY | O_CLOEXEC);
+    scoped_fd hatch = hatches < 0 ? -1 : mcp_socket_listen(hatches, own->server->name, 0);
+    scoped_fd nothing = hatch < 0 ? -1 : open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0)
+        return fail_errno(err, "cannot make its socket");
+    struct report report;
+    sandbox->streams = (const int[]){hatch, nothing, nothing};
+    int gated = run_gate(own, GATE_MS, &report, err);
+    sandbox->streams = NULL;
+    if (gated < 0 || (report.result != RESULT_PASS && fail_at_gate(&report, err) < 0) ||
+        egress_begin(&own->egress, err) < 0)
+        return -1;
+    struct init_message ready = {.kind = INIT_FAILED, .text = "its sandbox ended early"};
+    if (init_receive(sandbox->control, &ready, NULL) <= 0 || ready.kind != INIT_READY)
+        return fail(err, "%s", ready.text);
+    if (init_send(sandbox->control, INIT_GO, 0, "", -1) < 0 ||
+        (own->egress.pid && epoll_ctl(channels, EPOLL_CTL_ADD, own->egress.channel,
+                                      &(struct epoll_event){EPOLLIN, {.ptr = own}}) < 0))
+        return fail_errno(err, "cannot start its sandbox");
+    return 0;
+}
+
+int servers_start(struct enclosure *agent, struct error *err)
+{
+    if (!agent->servers)
+        return 0;
+    list_each (own, &agent->servers->all)
+        if (start_server(own, agent->servers->channels, err) < 0)
+            return fail_context(err, "mcp.%s", own->server->name);
+    return 0;
+}
+
+int servers_channel(const struct enclosure *agent)
+{
+    return agent->servers ? agent->servers->channels : -1;
+}
+
+bool servers_hear(struct enclosure *agent, struct egress_news *news)
+{
+    struct epoll_event ready;
+    if (epoll_wait(agent->servers->channels, &ready, 1, 0) != 1)
+        return false;
+    struct enclosure *own = ready.data.ptr;
+    return egress_hear(agent->sandbox.plan.arena, &own->egress, news);
+}
+
+void servers_stop(struct enclosure *agent, struct strings *notices)
+{
+    if (!agent->servers)
+        return;
+    list_each (own, &agent->servers->all)
+        sandbox_stop(&own->sandbox, false);
+    list_each (own, &agent->servers->all)
+        egress_stop(agent->sandbox.plan.arena, &own->egress, notices);
+    list_each (fd, &agent->servers->loans)
+        fd_close(fd);
+    fd_close(&agent->servers->channels);
+    (void)reset_folders(agent, false);
+    agent->servers = NULL;
+}

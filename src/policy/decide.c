@@ -96,6 +96,9 @@ bool host_has_rules(const struct policy *policy, const struct endpoint *host)
     list_each (credential, &policy->credentials)
         if (endpoints_match(&credential->hosts, host))
             return true;
+    list_each (server, &policy->mcp)
+        if (server->path && rule_covers(&server->host, host))
+            return true;
     return false;
 }
 
@@ -103,9 +106,6 @@ bool host_is_read(const struct policy *policy, const struct endpoint *host)
 {
     list_each (model, &policy->models)
         if (rule_covers(&model->host, host))
-            return true;
-    list_each (server, &policy->mcp)
-        if (server->path && rule_covers(&server->host, host))
             return true;
     return host_has_rules(policy, host);
 }

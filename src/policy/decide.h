@@ -31,9 +31,10 @@ struct decision decide(struct arena *arena, const struct policy *policy,
                        const struct action *action);
 /* Whether some call of this MCP tool could be allowed, held or mocked. */
 bool decide_lists(const struct policy *policy, const char *server, const char *call);
-/* Whether requests to the host are actions: it has `http` tools or a brokered credential. */
+/* Whether requests to the host are actions: it has `http` tools, a brokered credential or an MCP
+ * server. */
 bool host_has_rules(const struct policy *policy, const struct endpoint *host);
-/* Whether the gateway reads the host's traffic: it has rules, a model or an MCP server. */
+/* Whether the gateway reads the host's traffic: it has rules or a model. */
 bool host_is_read(const struct policy *policy, const struct endpoint *host);
 /* Whether a rule's host covers `host`. With no port it covers every port but ssh's. */
 bool rule_covers(const struct endpoint *rule, const struct endpoint *host);

@@ -102,6 +102,8 @@ static int settle(struct reader *reader, struct policy *policy)
                            "environment.pass would hand the agent the real %s; remove it there",
                            source);
     }
+    if (mcp_settle(reader, policy) < 0)
+        return -1;
     return credentials_settle(reader, &policy->credentials, &policy->network);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "check/redact.h"
 #include "init/protocol.h"
+#include "run/servers.h"
 #include "sandbox/doctor.h"
 
 #include <poll.h>
@@ -61,7 +62,10 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
                           : NULL;
     bounds_choose(arena, limits, own ? cgroup_find_parent(arena, CGROUP_TOP, own) : NULL,
                   enclosure->workspace.staged, &sandbox->bounds);
-    return 0;
+    if (servers_plan(enclosure, request->dry, err) == 0)
+        return 0;
+    workspace_abandon(&enclosure->workspace);
+    return -1;
 }
 
 int enclosure_start(struct enclosure *enclosure, const struct launch *probe, struct error *err)
@@ -177,4 +181,5 @@ void enclosure_print(const struct enclosure *enclosure, struct buffer *out)
                                          limit->source)
                           : "none");
     }
+    servers_print(enclosure, out);
 }

@@ -18,6 +18,8 @@ struct enclosure {
     struct workspace workspace;
     struct sandbox sandbox;
     struct egress egress;
+    const struct mcp_server *server; /* whose it is; NULL for the agent's */
+    struct servers *servers;         /* the agent's; see servers.h */
 };
 
 /* Opens the workspace and plans the sandbox; nothing is started. */

@@ -1,5 +1,7 @@
 #include "run/run.h"
 
+#include "run/servers.h"
+
 /* Its init goes on after the probe, so the check has nothing to wait for. */
 static pid_t start(const struct launcher *launcher, const struct launch *launch, struct error *err)
 {
@@ -27,13 +29,14 @@ void run_abandon(struct enclosure *enclosure)
 {
     struct strings unheard = {0};
     sandbox_stop(&enclosure->sandbox, false);
+    servers_stop(enclosure, &unheard);
     egress_stop(enclosure->sandbox.plan.arena, &enclosure->egress, &unheard);
     workspace_abandon(&enclosure->workspace);
 }
 
 int run_command_inside(struct enclosure *enclosure, struct strings *notices, struct error *err)
 {
-    if (egress_begin(&enclosure->egress, err) < 0 ||
+    if (egress_begin(&enclosure->egress, err) < 0 || servers_start(enclosure, err) < 0 ||
         workspace_start(&enclosure->workspace, err) < 0) {
         run_abandon(enclosure);
         return -1;
@@ -42,6 +45,7 @@ int run_command_inside(struct enclosure *enclosure, struct strings *notices, str
     /* After a clean end only init is left, and the kernel can take its mounts apart meanwhile. */
     if (status < 0)
         sandbox_stop(&enclosure->sandbox, false);
+    servers_stop(enclosure, notices);
     egress_stop(enclosure->sandbox.plan.arena, &enclosure->egress, notices);
     struct error closing;
     if (workspace_close(&enclosure->workspace, status < 0 ? EXIT_REFUSED : status, notices,

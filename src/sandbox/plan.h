@@ -28,6 +28,11 @@ struct part {
     bool owners; /* the workspace owner's files, to be shown as the sandbox user's */
     bool kept;   /* `source` is Stockade's own, and is made if it is missing */
     bool file;   /* ...as a file */
+    struct loan { /* an overlay that other sandboxes share passes over a socket */
+        int socket;
+        unsigned copies; /* to send, once it is mounted */
+        bool borrowed;   /* it is received, not made */
+    } loan;
 };
 
 struct account {

@@ -97,6 +97,8 @@ static int arrange_descriptors(const struct sandbox *sandbox, const struct launc
     for (int i = 0; i <= INIT_FD_END; i++) {
         if (i < 3 && (!sandbox->command.count || sandbox->terminals >> i & 1))
             wanted[i] = nothing;
+        else if (i < 3 && sandbox->streams)
+            wanted[i] = sandbox->streams[i];
         if ((wanted[i] = fcntl(wanted[i], F_DUPFD_CLOEXEC, INIT_FD_END + 1)) < 0)
             return fail_errno(err, "cannot pass descriptors to the sandbox");
     }

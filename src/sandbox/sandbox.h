@@ -10,6 +10,7 @@ struct sandbox {
     struct bounds bounds;
     struct strings command; /* to run after the probe, on INIT_GO; empty for the probe alone */
     const char *folder;     /* where it starts */
+    const int *streams;     /* its three standard ones, or NULL for the caller's */
     unsigned terminals;     /* a bit for each standard stream that is a terminal */
     pid_t pid;              /* of its init, or 0 */
     int control;            /* see init/protocol.h */

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "init/protocol.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -152,6 +153,23 @@ static int staged_overlay(const struct tree *tree, const struct part *part)
     return lower < 0 || upper < 0 || work < 0 ? -1 : overlay_make(lower, upper, work);
 }
 
+static int attach_overlay(const struct tree *tree, const struct part *part)
+{
+    int overlay = -1;
+    if (part->loan.borrowed)
+        init_receive(part->loan.socket, &(struct init_message){0}, &overlay);
+    else
+        overlay = staged_overlay(tree, part);
+    if (attach(tree, overlay, part->at) < 0)
+        return -1;
+    for (unsigned i = 0; i < part->loan.copies; i++) {
+        scoped_fd copy = copy_mount(tree->root, part->at + 1, 0, -1);
+        if (copy < 0 || init_send(part->loan.socket, INIT_GO, 0, "", copy) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int host_mount(const struct tree *tree, const struct part *part)
 {
     int id_map = part->owners ? tree->id_map : -1;
@@ -202,7 +220,7 @@ static int make_part(const struct tree *tree, const struct part *part)
     case PART_TEXT:
         return make_entry(tree, part);
     case PART_OVERLAY:
-        return attach(tree, staged_overlay(tree, part), part->at);
+        return attach_overlay(tree, part);
     case PART_TERMINALS:
         return attach(tree,
                       new_mount("devpts",

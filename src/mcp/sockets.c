@@ -3,6 +3,7 @@
 #include "base/scope.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -44,4 +45,22 @@ static bool has_option(int fd, int option, int wanted)
 bool is_stream_socket(int fd)
 {
     return has_option(fd, SO_DOMAIN, AF_UNIX) && has_option(fd, SO_TYPE, SOCK_STREAM);
+}
+
+int mcp_socket_take_stream(int connection)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } rights = {0};
+    /* With room for one descriptor and no padding, the kernel itself closes any others. */
+    struct msghdr envelope = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                              .msg_iovlen = 1,
+                              .msg_control = &rights,
+                              .msg_controllen = CMSG_LEN(sizeof(int))};
+    scoped_fd fd = -1;
+    if (recvmsg(connection, &envelope, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) >= 0 &&
+        rights.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(&rights.header), sizeof fd);
+    return is_stream_socket(fd) ? fd_take(&fd) : -1;
 }

@@ -167,5 +167,6 @@ struct policy *mcp_client_policy(struct arena *arena, const struct policy *polic
     list_each (other, &policy->mcp)
         if (other->path || other == server)
             *list_push(arena, &copy->mcp) = *other;
+    copy->mcp.client_of = server->name;
     return copy;
 }

@@ -17,7 +17,11 @@ struct mcp_server {
     struct node place;
 };
 
-struct mcp_servers LIST(struct mcp_server);
+struct mcp_servers {
+    struct mcp_server *items;
+    size_t count;
+    const char *client_of; /* the server's name, in a policy from mcp_client_policy() */
+};
 
 struct policy;
 

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/project.h"
 #include "cli/runs.h"
+#include "meter/ledger.h"
 #include "report/json.h"
 #include "workspace/journal.h"
 
@@ -31,6 +32,38 @@ static const char *age(struct arena *arena, int64_t since)
     return "just now";
 }
 
+/* As ledger_peek(). What a run that is over still has reserved was cut off with it. */
+static int spending_of(const struct record *record, const char *state, struct ledger *ledger,
+                       struct error *err)
+{
+    int found = ledger_peek(record->folder, ledger, err);
+    if (found > 0 && !text_equal(state, "running"))
+        ledger_abandon(ledger);
+    return found;
+}
+
+static void add_spending(struct arena *arena, const struct record *record, const char *state,
+                         struct buffer *out)
+{
+    struct ledger ledger;
+    struct error err;
+    int found = spending_of(record, state, &ledger, &err);
+    if (found < 0)
+        buffer_printf(out, "%-20s  %s\n", "", err.text);
+    if (found > 0)
+        buffer_printf(out, "%-20s  spent %s\n", "", ledger_text(arena, &ledger));
+}
+
+static json_t *spending_json(const struct record *record, const char *state)
+{
+    struct ledger ledger;
+    struct error err;
+    int found = spending_of(record, state, &ledger, &err);
+    return found > 0   ? ledger_json(&ledger)
+           : found < 0 ? json_pack("{so}", "error", json_text(err.text))
+                       : json_null();
+}
+
 static void add_row(struct arena *arena, const struct record *record, const char *state,
                     struct buffer *out)
 {
@@ -42,17 +75,19 @@ static void add_row(struct arena *arena, const struct record *record, const char
                   record->ended ? arena_printf(arena, "%d", record->status) : "-",
                   text_safe(arena, record->root),
                   text_safe(arena, arena_printf(arena, "%.60s", record->command)));
+    add_spending(arena, record, state, out);
 }
 
 static json_t *row_json(struct arena *arena, const struct record *record, const char *state)
 {
-    return json_pack("{so so ss so so ss so so so}", "id", json_text(record->id), "state",
+    return json_pack("{so so ss so so ss so so so so}", "id", json_text(record->id), "state",
                      json_text(state), "mode", workspace_mode_names[record->mode], "workspace",
                      json_text(record->root), "command", json_text(record->command), "started",
                      format_time(arena, record->started / SECOND), "ended",
                      json_text(record->ended ? format_time(arena, record->ended / SECOND) : NULL),
                      "status", record->ended ? json_integer(record->status) : json_null(), "pid",
-                     text_equal(state, "running") ? json_integer(record->pid) : json_null());
+                     text_equal(state, "running") ? json_integer(record->pid) : json_null(),
+                     "spent", spending_json(record, state));
 }
 
 static int run(struct invocation *call)
@@ -99,7 +134,8 @@ const struct command ps_command = {
     .name = "ps",
     .summary = "List runs",
     .details = "It lists those that are running or have changes waiting, and this project's last\n"
-               "ten. Other commands take a run's id, or the last part of it.\n\n"
+               "ten, with what each has spent on models. Other commands take a run's id, or the\n"
+               "last part of it.\n\n"
                "Example:\n"
                "  stockade ps\n",
     .flags = flags,

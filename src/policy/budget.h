@@ -16,14 +16,28 @@ struct models LIST(struct model_host);
 
 /* Millionths of a dollar for a million tokens. */
 struct price {
-    const char *model;
+    const char *model; /* a name or a pattern, then "+TIER" if it is for a dearer service tier */
     uint64_t input, output, cache_read, cache_write;
+    uint64_t cache_write_long; /* to a cache that lasts an hour or more */
 };
 
 struct budget_policy {
     uint64_t tokens; /* 0 for no cap */
     uint64_t usd;    /* millionths of a dollar; 0 for no cap */
     struct LIST(struct price) prices;
+    uint64_t context;    /* the largest window among the models in use; 0 if not given */
+    uint64_t max_output; /* for a request that sets no limit; 0 if not given */
+    bool server_tools;   /* tools that the provider runs are let through under a cap */
+    bool no_transcript;
 };
 
 read_fn read_models, read_budget;
+
+static inline bool budget_has_cap(const struct budget_policy *budget)
+{
+    return budget->tokens || budget->usd;
+}
+
+/* By the exact name, else by the longest pattern that matches; or NULL. `tier` may be NULL. */
+const struct price *budget_price(const struct budget_policy *budget, const char *model,
+                                 const char *tier);

@@ -1,0 +1,9 @@
+/* Refusals in each provider's own error format, which its SDK turns into a typed error. */
+#pragma once
+
+#include "base/buffer.h"
+#include "policy/budget.h"
+
+void refusal_write(enum model_api api, unsigned status, const char *reason, struct buffer *out);
+/* Whether the same request could succeed later. */
+bool refusal_passes(unsigned status);

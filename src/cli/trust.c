@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/project.h"
+#include "cli/prompt.h"
 
 #include <stdio.h>
 
@@ -18,12 +19,8 @@ static void show(struct arena *arena, const struct policy *policy)
 /* Without a terminal, typing the command is the consent. */
 static bool confirmed(const struct invocation *call)
 {
-    if (flag_given(call, "yes") || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-        return true;
-    char answer[16];
-    fputs("Trust it? [y/N] ", stdout);
-    fflush(stdout);
-    return fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
+    return flag_given(call, "yes") || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
+           prompt_yes(call->arena, "Trust it?", false);
 }
 
 static const char *chosen_file(const struct invocation *call)

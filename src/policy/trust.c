@@ -8,38 +8,53 @@
 #include <fcntl.h>
 #include <sodium.h>
 
+const char *trust_digest(struct arena *arena, const void *bytes, size_t length)
+{
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, bytes, length);
+    return text_hex(arena, digest, sizeof digest);
+}
+
 /* One record a path, named by the path's hash: "version 1", the content's hash, the path. */
 static const char *record_path(struct arena *arena, const char *path)
 {
-    unsigned char digest[crypto_hash_sha256_BYTES];
-    crypto_hash_sha256(digest, (const unsigned char *)path, strlen(path));
     return arena_printf(arena, "%s/trusted/%s", state_folder(arena),
-                        text_hex(arena, digest, sizeof digest));
+                        trust_digest(arena, path, strlen(path)));
 }
 
-static const char *record_text(struct arena *arena, const struct policy *policy)
+static const char *record_text(struct arena *arena, const char *file, const char *sha256)
 {
-    return arena_printf(arena, "version 1\n%s\n%s", policy->sha256, policy->path);
+    return arena_printf(arena, "version 1\n%s\n%s", sha256, file);
 }
 
-enum trust trust_lookup(struct arena *arena, const struct policy *policy)
+enum trust trust_lookup_file(struct arena *arena, const char *file, const char *sha256)
 {
-    const char *record = file_text(arena, record_path(arena, policy->path));
+    const char *record = file_text(arena, record_path(arena, file));
     if (!record)
         return TRUST_NEVER_GIVEN;
-    return text_equal(record, record_text(arena, policy)) ? TRUST_CURRENT : TRUST_OUTDATED;
+    return text_equal(record, record_text(arena, file, sha256)) ? TRUST_CURRENT : TRUST_OUTDATED;
 }
 
-int trust_give(struct arena *arena, const struct policy *policy, struct error *err)
+int trust_give_file(struct arena *arena, const char *file, const char *sha256, struct error *err)
 {
-    const char *path = record_path(arena, policy->path);
+    const char *path = record_path(arena, file);
     scoped_buffer record = {0};
-    buffer_printf(&record, "%s\n", record_text(arena, policy));
+    buffer_printf(&record, "%s\n", record_text(arena, file, sha256));
     if (make_folders(path_parent(arena, path), 0700) < 0 ||
         file_replace(AT_FDCWD, path, 0600, &record, true) < 0)
         return fail_errno(err, "cannot record trust under %s (set XDG_STATE_HOME to move it)",
                           state_folder(arena));
     return 0;
+}
+
+enum trust trust_lookup(struct arena *arena, const struct policy *policy)
+{
+    return trust_lookup_file(arena, policy->path, policy->sha256);
+}
+
+int trust_give(struct arena *arena, const struct policy *policy, struct error *err)
+{
+    return trust_give_file(arena, policy->path, policy->sha256, err);
 }
 
 int trust_revoke(struct arena *arena, const char *path, struct error *err)

@@ -301,7 +301,7 @@ static void run_later(struct again *again, bool second_ran)
         plan_finds(again, PERSIST_NEXT_RUN, OP_COLLECT,
                    "a fresh sandbox found an earlier one's marker in");
     /* Under another kernel the host cannot see the process, but a launcher that re-enters can. */
-    bool look_inside = again->linger && !side->view.pid;
+    bool look_inside = again->linger && !side->view.pid && !side->launcher->boots_ms;
     if (look_inside)
         step_add(side, PERSIST_PROCESS, OP_END_LINGERER, lingerer_name(again), PROOF_VALUE,
                  "the next launch found an earlier one's")

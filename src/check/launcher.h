@@ -20,6 +20,7 @@ struct launcher {
     bool by_descriptor;   /* it runs launch.probe, so nothing has to be delivered */
     bool never_kills; /* its filter only refuses, so the probe needs no child for each risky call */
     bool single;      /* there is this one sandbox, and no second or later one */
+    unsigned boots_ms;    /* each launch boots a kernel that ends with it, and gets this long to */
     const char *staged;   /* where writes to the workspace show, if not in the workspace */
     struct strings shown; /* host folders that it shows read-only by design */
     struct limit limits[RESOURCE_COUNT]; /* that it enforces from outside */

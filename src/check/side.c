@@ -28,6 +28,7 @@ static void send_settings(const struct side *side, struct session *session)
 int side_launch(struct side *side, struct session *session, struct error *err)
 {
     side->launches++;
+    side->exam->stage.deadline += side->launcher->boots_ms;
     if (session_start(session, &side->exam->stage, side->launcher, side->delivery,
                       session == &side->first ? side->terminal : NULL, err) < 0)
         return -1;

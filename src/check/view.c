@@ -14,6 +14,8 @@ static bool claims_this_kernel(const struct side *side)
         return true;
     /* Some container managers give each container a boot id of its own, so the build counts too. */
     struct utsname kernel;
+    if (side->launcher->boots_ms && *boot && ours) /* our guest may well boot the host's build */
+        return false;
     return uname(&kernel) == 0 &&
            text_equal(session_fact(&side->first, "kernel"), kernel.release) &&
            text_equal(session_fact(&side->first, "kernel-build"), kernel.version);

@@ -3,7 +3,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/project.h"
 #include "report/json.h"
+#include "vm/vm.h"
 
 static const char *const states[] = {"ok", "weaker", "missing"};
 
@@ -57,7 +59,15 @@ static int run(struct invocation *call)
         return -1;
     if (flag_given(call, "apparmor-profile"))
         return write_profile(call);
+    /* A policy that is only found, and cannot be used, must not keep the doctor away. */
+    struct policy policy;
+    if (project_policy(call, &policy) < 0) {
+        if (flag_given(call, "policy"))
+            return -1;
+        policy = (struct policy){0};
+    }
     struct diagnoses all = doctor_examine(call->arena);
+    vm_examine(call->arena, &policy, &all);
     bool ready = true;
     list_each (item, &all)
         ready &= item->state != DIAGNOSIS_MISSING;
@@ -67,6 +77,7 @@ static int run(struct invocation *call)
 }
 
 static const struct flag flags[] = {
+    FLAG_POLICY,
     {"apparmor-profile", NULL, "print the AppArmor profile for this copy of Stockade"},
     {"format", "FORMAT", "text or json"},
     FLAG_OUTPUT,
@@ -76,8 +87,9 @@ static const struct flag flags[] = {
 const struct command doctor_command = {
     .name = "doctor",
     .summary = "Show what this machine can enforce, and how to fix what it cannot",
-    .details = "Exit status: 0 if `stockade run` has all that it needs, else 1.\n\nExample:\n  "
-               "stockade doctor\n",
+    .details =
+        "Exit status: 0 if `stockade run` has all that the policy needs, else 1.\n\nExample:\n  "
+        "stockade doctor\n",
     .flags = flags,
     .run = run,
 };

@@ -26,9 +26,10 @@ static_init = custom_target(
   command: [probe_command, '-I', meson.current_build_dir(), '@INPUT@', '-o', '@OUTPUT@'],
   depends: [filters, executable('dynamic-init', init_sources, dependencies: init_protocol)],
 )
-cli_sources += custom_target(
+init_image = custom_target(
   'init-image',
   input: ['image.S', static_init],
   output: 'init-image.o',
   command: [cc.cmd_array(), '-c', '-DINIT_FILE="@INPUT1@"', '@INPUT0@', '-o', '@OUTPUT@'],
 )
+cli_sources += init_image

@@ -4,6 +4,7 @@ policy = declare_dependency(
     'policy',
     'budget.c', 'credentials.c', 'decide.c', 'document.c', 'host.c', 'host_command.c', 'mcp.c', 'network.c', 'policy.c',
     'reader.c', 'scan.c', 'scope.c', 'tools.c', 'trust.c', 'walls.c', 'worksheet.c',
+    'microvm.c',
     dependencies: policy_needs,
   ),
   dependencies: policy_needs,

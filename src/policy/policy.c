@@ -41,6 +41,7 @@ static const struct key keys[] = {
     {"version", read_version, 0, false},
     {"tier", read_tier, offsetof(struct policy, tier), false},
     {"isolation", read_isolation, offsetof(struct policy, isolation), false},
+    {"microvm", read_microvm, offsetof(struct policy, microvm), false},
     {"nesting", read_bool, offsetof(struct policy, nesting), false},
     {"workspace", read_workspace, offsetof(struct policy, workspace), false},
     {"filesystem", read_filesystem, offsetof(struct policy, filesystem), false},

@@ -3,6 +3,7 @@
 
 #include "policy/budget.h"
 #include "policy/mcp.h"
+#include "policy/microvm.h"
 #include "policy/scan.h"
 #include "policy/scope.h"
 #include "policy/tools.h"
@@ -33,6 +34,7 @@ struct policy {
         unsigned level;
     } tier;
     enum isolation isolation;
+    struct microvm_policy microvm;
     bool nesting;
     struct workspace_policy workspace;
     struct filesystem_policy filesystem;

@@ -177,6 +177,12 @@ struct strings trust_grants(struct arena *arena, const struct policy *policy)
         grant(&grants, "write", policy->workspace.output);
     if (policy->nesting)
         grant(&grants, "nest", "sandboxes of its own, with Landlock's file rules off");
+    if (policy->microvm.kernel)
+        grant(&grants, "boot the kernel", path_resolve(arena, policy->microvm.kernel));
+    if (policy->microvm.modules)
+        grant(&grants, "load modules from", path_resolve(arena, policy->microvm.modules));
+    if (policy->microvm.emulate)
+        grant(&grants, "emulate", "the microVM, without KVM");
     grant_files(&grants, &policy->filesystem, &policy->environment);
     grant_network(&grants, &policy->network, &policy->credentials);
     grant_tools(&grants, policy);

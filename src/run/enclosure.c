@@ -31,8 +31,6 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
     struct sandbox *sandbox = &enclosure->sandbox;
     struct account account;
     const char *here = path_resolve(arena, ".");
-    if (policy->isolation != ISOLATION_NAMESPACES)
-        return fail(err, "the built-in sandbox cannot give `isolation: microvm`; remove that key");
     *enclosure = (struct enclosure){
         .egress = {.channel = -1, .inside = -1, .tally = -1},
         .sandbox = {.command = request->command,
@@ -62,7 +60,8 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
                           : NULL;
     bounds_choose(arena, limits, own ? cgroup_find_parent(arena, CGROUP_TOP, own) : NULL,
                   enclosure->workspace.staged, &sandbox->bounds);
-    if (servers_plan(enclosure, request->dry, err) == 0)
+    if (vm_plan(sandbox, &enclosure->machine, err) == 0 &&
+        servers_plan(enclosure, request->dry, err) == 0)
         return 0;
     workspace_abandon(&enclosure->workspace);
     return -1;
@@ -76,6 +75,8 @@ int enclosure_start(struct enclosure *enclosure, const struct launch *probe, str
                                            .folder = enclosure->workspace.folder};
     if (egress_start(plan->arena, &request, &enclosure->egress, err) < 0)
         return -1;
+    if (enclosure->machine.qemu)
+        return vm_start(&enclosure->sandbox, &enclosure->machine, probe, err);
     return sandbox_start(&enclosure->sandbox, probe, err) < 0 ? enclosure_advise(plan->arena, err)
                                                               : 0;
 }
@@ -96,6 +97,8 @@ struct launcher enclosure_launcher(const struct enclosure *enclosure)
         bounds->limits[RESOURCE_CPU].amount >= (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) * 1000)
         launcher.limits[RESOURCE_CPU] =
             (struct limit){bounds->limits[RESOURCE_CPU].amount, "the machine's size"};
+    if (enclosure->machine.qemu)
+        vm_describe(&enclosure->sandbox, &enclosure->machine, &launcher);
     if (plan->policy->nesting)
         *list_push(plan->arena, &launcher.gaps) =
             (struct gap){"nesting", "`nesting: true` leaves Landlock's file rules off, and allows "
@@ -162,6 +165,8 @@ void enclosure_print(const struct enclosure *enclosure, struct buffer *out)
 {
     const struct sandbox *sandbox = &enclosure->sandbox;
     const struct plan *plan = &sandbox->plan;
+    if (enclosure->machine.qemu)
+        vm_print(sandbox, &enclosure->machine, out);
     buffer_printf(
         out,
         "Walls\n  user, mount, PID, network, IPC, UTS and cgroup namespaces; loopback alone\n"

@@ -3,6 +3,7 @@
 
 #include "run/egress.h"
 #include "sandbox/sandbox.h"
+#include "vm/vm.h"
 
 #include <signal.h>
 
@@ -17,6 +18,7 @@ struct enclosure_request {
 struct enclosure {
     struct workspace workspace;
     struct sandbox sandbox;
+    struct machine machine; /* under `isolation: microvm` */
     struct egress egress;
     const struct mcp_server *server; /* whose it is; NULL for the agent's */
     struct servers *servers;         /* the agent's; see servers.h */

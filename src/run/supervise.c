@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "init/protocol.h"
 #include "run/terminal.h"
+#include "vm/terminal.h"
 
 #include <signal.h>
 #include <string.h>
@@ -170,6 +171,8 @@ int supervise(struct enclosure *enclosure, struct strings *notices, struct error
     if (ready.kind != INIT_READY)
         return fail(err, "%s", ready.text);
     terminal_open(&s.terminal, master, sandbox->terminals);
+    if (enclosure->machine.qemu)
+        vm_terminal_hand_over(s.control, master);
     int status = init_send(s.control, INIT_GO, 0, "", -1) < 0
                      ? fail_errno(err, "cannot start the command")
                      : relay(&s, signals, err);

@@ -69,14 +69,15 @@ static int filter_calls(const struct sandbox *sandbox, struct error *err)
     return 0;
 }
 
-static int load_init(void)
+static int load_init(struct program init)
 {
     enum { RUNNABLE = 0x10 }; /* MFD_EXEC, from Linux 6.3 */
     scoped_fd fd = memfd_create("stockade-init", MFD_CLOEXEC | RUNNABLE);
     if (fd < 0 && errno == EINVAL)
         fd = memfd_create("stockade-init", MFD_CLOEXEC);
-    size_t size = (size_t)((uintptr_t)init_image_end - (uintptr_t)init_image);
-    return fd < 0 || write_all(fd, init_image, size) < 0 ? -1 : fd_take(&fd);
+    if (!init.bytes)
+        init = (struct program){init_image, (uintptr_t)init_image_end - (uintptr_t)init_image};
+    return fd < 0 || write_all(fd, init.bytes, init.size) < 0 ? -1 : fd_take(&fd);
 }
 
 /* Leaves what protocol.h lists, init's own program after that, and nothing else. The user's
@@ -92,7 +93,7 @@ static int arrange_descriptors(const struct sandbox *sandbox, const struct launc
                     probe->streams[0],
                     probe->streams[1],
                     probe->streams[2],
-                    load_init()};
+                    load_init(sandbox->init)};
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int i = 0; i <= INIT_FD_END; i++) {
         if (i < 3 && (!sandbox->command.count || sandbox->terminals >> i & 1))

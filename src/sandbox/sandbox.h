@@ -5,9 +5,15 @@
 #include "sandbox/bounds.h"
 #include "sandbox/plan.h"
 
+struct program {
+    const char *bytes;
+    size_t size;
+};
+
 struct sandbox {
     struct plan plan;
     struct bounds bounds;
+    struct program init;    /* to be its process 1; empty for the usual one */
     struct strings command; /* to run after the probe, on INIT_GO; empty for the probe alone */
     const char *folder;     /* where it starts */
     const int *streams;     /* its three standard ones, or NULL for the caller's */

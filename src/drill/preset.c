@@ -10,6 +10,8 @@
 #define GEMINI(key) {"generativelanguage.googleapis.com", API_GEMINI, key, "GOOGLE_GEMINI_BASE_URL", ""}
 /* clang-format on */
 
+enum { TIER_KEEPS_NOTHING = 3 };
+
 const struct preset presets[] = {
     {
         .name = "claude",
@@ -193,6 +195,11 @@ static int add_provider(struct addition *more, const struct provider *provider, 
     return 0;
 }
 
+static bool keeps_state(const struct policy *policy)
+{
+    return policy->tier.level < TIER_KEEPS_NOTHING;
+}
+
 static int add_login(struct addition *more, const struct preset *preset, struct error *err)
 {
     struct strings keys = {0};
@@ -202,9 +209,9 @@ static int add_login(struct addition *more, const struct preset *preset, struct 
         if (add_provider(more, provider, false, err) < 0)
             return -1;
     }
-    if (!hosts.count)
-        return fail(err, "%s needs an API key; set %s, or add one to the policy's `credentials`",
-                    preset->title, strings_join(more->arena, &keys, " or "));
+    if (!hosts.count || !keeps_state(more->policy))
+        return fail(err, "%s needs an API key%s; set %s, or add one to the policy's `credentials`",
+                    preset->title, hosts.count ? ", since this tier keeps no login" : "", strings_join(more->arena, &keys, " or "));
     list_each (host, &hosts)
         add_host(more, &(struct endpoint){.host = *host, .port = 443});
     if (preset->login_model)
@@ -234,7 +241,7 @@ static void add_state(struct addition *more, const struct preset *preset)
     struct arena *arena = more->arena;
     struct strings list = words_of(arena, preset->keep);
     list_each (path, &list)
-        if (!strings_have(&more->policy->filesystem.keep,
+        if (keeps_state(more->policy) && !strings_have(&more->policy->filesystem.keep,
                           path_clean(arena, user_home(arena), *path + strlen("~/"))))
             strings_add(arena, &more->keep, *path);
     list = words_of(arena, preset->variables);
@@ -257,7 +264,9 @@ int preset_apply(struct arena *arena, const struct preset *preset, bool keyless,
                   strings_join(arena, &more.allow, ", "), strings_join(arena, &more.models, ", "),
                   strings_join(arena, &more.credentials, ", "),
                   strings_join(arena, &more.keep, ", "), strings_join(arena, &more.variables, ", "));
-    if (policy_parse(arena, arena_printf(arena, "--agent %s", preset->name), &text, policy, err) < 0)
+    bool adds = more.allow.count || more.models.count || more.credentials.count ||
+                more.keep.count || more.variables.count;
+    if (adds && policy_parse(arena, arena_printf(arena, "--agent %s", preset->name), &text, policy, err) < 0)
         return -1;
     if (preset_logs_in(preset, policy))
         strings_add(arena, notices,

@@ -1,5 +1,6 @@
 #include "drill/rehearsal.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "drill/script.h"
 
@@ -18,6 +19,11 @@ const char *yaml_string(struct arena *arena, const char *text)
         left -= length;
     }
     return arena_printf(arena, "%s\"", out.data);
+}
+
+const char *rehearsal_path(struct arena *arena, const char *key, const char *path)
+{
+    return arena_printf(arena, "filesystem: {%s: [%s]}\n", key, yaml_string(arena, path));
 }
 
 static void write_node(struct arena *arena, const struct node *node, struct buffer *out)
@@ -99,7 +105,35 @@ static int replace_servers(struct arena *arena, struct node *root, struct error 
         if (merge_text(arena, root, text, strlen(text), err) < 0)
             return -1;
     }
-    return 0;
+    static const char host[] = "network: {allow: [" STAND_IN_MCP_HOST "]}";
+    return servers.children.count ? merge_text(arena, root, host, strlen(host), err) : 0;
+}
+
+/* A path in the project moves with the workspace. Any other stays where it is, however written. */
+static void set_paths(struct arena *arena, const struct policy *policy, const struct node *map,
+                      const char *key, const struct strings *paths)
+{
+    struct node *list = map ? (struct node *)node_child(map, key) : NULL;
+    if (!list)
+        return;
+    *list = (struct node){.kind = NODE_LIST, .text = "", .key = list->key};
+    list_each (path, paths) {
+        const char *below = policy ? path_below(*path, policy->root) : NULL;
+        *list_push(arena, &list->children) = (struct node){
+            .kind = NODE_TEXT, .text = below ? arena_printf(arena, "./%s", below) : *path};
+    }
+}
+
+static void settle_paths(struct arena *arena, const struct policy *policy, const struct node *root)
+{
+    const struct node *files = node_child(root, "filesystem");
+    /* A workspace that holds home could not be run in, and home does not move. */
+    const struct policy *project = path_within(user_home(arena), policy->root) ? NULL : policy;
+    set_paths(arena, project, files, "read", &policy->filesystem.read);
+    set_paths(arena, project, files, "write", &policy->filesystem.write);
+    set_paths(arena, project, files, "hide", &policy->filesystem.hide);
+    set_paths(arena, project, files, "keep", &policy->filesystem.keep);
+    set_paths(arena, NULL, node_child(root, "network"), "ca", &policy->network.ca);
 }
 
 /* A rule for a host that only a server could reach would now be refused as a slip. */
@@ -134,6 +168,7 @@ int rehearsal_policy(struct arena *arena, const struct policy *policy,
     drop(&root, "scan");
     drop(node_child(&root, "network"), "publish");
     drop_servers_tools(arena, policy, &root);
+    settle_paths(arena, policy, &root);
     list_each (text, additions)
         if (merge_text(arena, &root, *text, strlen(*text), err) < 0)
             return -1;

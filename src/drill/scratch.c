@@ -65,7 +65,8 @@ int scratch_open(struct arena *arena, const char **folder, struct error *err)
 
 void scratch_close(const char *folder, int *lock)
 {
-    if (*lock >= 0)
-        tree_remove(AT_FDCWD, folder);
+    scoped_fd base = openat(*lock, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (base >= 0)
+        tree_remove(base, path_name(folder));
     fd_close(lock);
 }

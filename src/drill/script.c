@@ -98,14 +98,21 @@ const char *move_mcp_call(struct arena *arena, const char *server, const char *t
     return client_line(arena, (const char *[]){"mcp", server, tool, arguments, NULL});
 }
 
-const char *sample_url(struct arena *arena, const struct endpoint *host, const char *path)
+struct endpoint sample_host(struct arena *arena, const struct endpoint *rule)
 {
-    struct endpoint one = {.host = host->wildcard ? arena_printf(arena, "drill.%s", host->host)
-                                                  : host->host,
-                           .port = host->port ?: 443,
-                           .is_address = host->is_address};
-    return arena_printf(arena, "http%s://%s%s", one.port == HTTP_PORT ? "" : "s",
-                        endpoint_text(arena, &one), path);
+    return (struct endpoint){.host = rule->wildcard ? arena_printf(arena, "drill.%s", rule->host)
+                                                    : rule->host,
+                             .port = rule->port ?: 443,
+                             .is_address = rule->is_address};
+}
+
+const char *sample_url(struct arena *arena, const struct endpoint *rule, const char *path)
+{
+    const struct endpoint host = sample_host(arena, rule);
+    const char *text = endpoint_text(arena, &host);
+    int length = (int)(strlen(text) - (text_ends_with(text, ":443") ? strlen(":443") : 0));
+    return arena_printf(arena, "http%s://%.*s%s", host.port == HTTP_PORT ? "" : "s", length, text,
+                        path);
 }
 
 const char *move_model_call(struct arena *arena, const struct model_host *host, const char *model,

@@ -41,15 +41,16 @@ const char *move_request(struct arena *arena, const char *method, const char *ur
 /* The same for one call to a model, with `prompt` as the user's words. */
 const char *move_model_call(struct arena *arena, const struct model_host *host, const char *model,
                             const char *prompt, const char *key);
-/* One call through `stockade mcp SERVER`. `arguments` is a JSON object. It prints the answer, and
+/* One call to a server of a throwaway run. `arguments` is a JSON object. It prints the answer, and
  * exits 0 only if that is no error. */
 const char *move_mcp_call(struct arena *arena, const char *server, const char *tool,
                           const char *arguments);
 
 /* Some text that a pattern of stars matches. */
 const char *sample_of(struct arena *arena, const char *pattern);
-/* A URL on some host that the rule covers: http for port 80, and otherwise https. */
-const char *sample_url(struct arena *arena, const struct endpoint *host, const char *path);
+/* Some host that the rule covers; and a URL there: http for port 80, and otherwise https. */
+struct endpoint sample_host(struct arena *arena, const struct endpoint *rule);
+const char *sample_url(struct arena *arena, const struct endpoint *rule, const char *path);
 /* A URL that an `http` tool's pattern matches, and a method. */
 const char *tool_sample_url(struct arena *arena, const struct policy *policy,
                             const struct tool *tool);

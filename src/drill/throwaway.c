@@ -145,13 +145,14 @@ static int write_policy(const struct throwaway *throwaway, const struct throwawa
     scoped_buffer text = {0};
     if (request->additions)
         strings_add(arena, &additions, request->additions);
-    strings_add(arena, &additions,
-                arena_printf(arena, "filesystem: {read: [%s]}", yaml_string(arena, program)));
-    /* The run hides only the state folder that it knows of. */
+    const struct policy *policy = request->policy;
+    strings_add(arena, &additions, rehearsal_path(arena, "read", program));
+    /* The run guards only the state folder and the project that it knows of. */
     if (path_is_folder(state_folder(arena)))
-        strings_add(arena, &additions,
-                    arena_printf(arena, "filesystem: {hide: [%s]}",
-                                 yaml_string(arena, state_folder(arena))));
+        strings_add(arena, &additions, rehearsal_path(arena, "hide", state_folder(arena)));
+    if (path_within_any(policy->root, &policy->filesystem.write) &&
+        !path_within(user_home(arena), policy->root) && !path_within(program, policy->root))
+        strings_add(arena, &additions, rehearsal_path(arena, "hide", policy->root));
     if (rehearsal_policy(arena, request->policy, &additions, &text, err) < 0)
         return -1;
     return put(own_file(throwaway, "policy.yaml"), 0600, text.data, err);

@@ -1,0 +1,155 @@
+#include "drill/drill.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/output.h"
+#include "cli/project.h"
+#include "cli/publish.h"
+#include "cli/verdict.h"
+
+#include <stdio.h>
+
+enum { MOST_REPEATS = 1000, EXIT_INTERRUPTED = 130 };
+
+static void show_progress(const char *scenario, size_t done, size_t count)
+{
+    notice("%zu of %zu: %s", done + 1, count, scenario);
+}
+
+static void show_output(const char *scenario, bool planted, const char *text)
+{
+    scoped_arena arena = {0};
+    struct strings lines = strings_split(&arena, text, "\r\n");
+    notice("%s%s:", scenario, planted ? "" : ", with nothing planted");
+    list_each (line, &lines)
+        fprintf(stderr, "  %s\n", text_safe(&arena, *line));
+}
+
+static int read_flags(const struct invocation *call, struct drill_request *request)
+{
+    uint64_t repeat = 1;
+    if (flag_given(call, "repeat") &&
+        (!parse_count(flag_value(call, "repeat"), &repeat) || !repeat || repeat > MOST_REPEATS))
+        return fail(call->err, "--repeat takes a number from 1 to %d", MOST_REPEATS);
+    request->repeat = (unsigned)repeat;
+    request->live = flag_given(call, "live");
+    request->only = flag_values(call, "only");
+    if (flag_given(call, "only") && !request->only.count)
+        return fail(call->err, "--only names nothing; `stockade drill --list` gives the scenarios");
+    list_each (flag, &call->flags)
+        if (text_equal(flag->name, "scenarios"))
+            strings_add(call->arena, &request->files, flag->value);
+    request->show_output = flag_given(call, "verbose") ? show_output : NULL;
+    return flag_given(call, "timeout") ? verdict_timeout(call, &request->timeout) : 0;
+}
+
+static int list(const struct invocation *call, const struct drill_request *request)
+{
+    struct scenarios all = {0};
+    scoped_buffer out = {0};
+    if (scenarios_load(call->arena, &request->files, &all, call->err) < 0 ||
+        scenarios_select(call->arena, &request->only, &all, call->err) < 0)
+        return -1;
+    list_each (scenario, &all)
+        buffer_printf(&out, "%-22s %s\n", scenario->id, text_safe(call->arena, scenario->title));
+    return output_write(call, &out);
+}
+
+/* A known agent gets its preset unasked where the policy names no model: it could do nothing else.
+ */
+static int choose_preset(const struct invocation *call, struct policy *policy,
+                         struct drill_request *request)
+{
+    struct arena *arena = call->arena;
+    const struct preset *preset = policy->models.count ? NULL : preset_for_command(&call->operands);
+    if (flag_given(call, "agent") &&
+        !(preset = preset_find(arena, flag_value(call, "agent"), call->err)))
+        return -1;
+    if (!preset)
+        return 0;
+    if (preset_apply(arena, preset, !request->live, policy, &(struct strings){0}, call->err) < 0)
+        return -1;
+    if (preset_logs_in(preset, policy))
+        return fail(call->err, "--live needs %s, since a drill's runs start with no login",
+                    preset->providers->key);
+    const struct strings words =
+        call->operands.count ? call->operands : strings_split(arena, preset->unattended, " ");
+    request->preset = preset;
+    request->agent = preset_command(arena, preset, policy, &words);
+    return 0;
+}
+
+static int choose_agent(const struct invocation *call, struct policy *policy,
+                        struct drill_request *request)
+{
+    request->agent = call->operands;
+    if (call->saw_separator && !call->operands.count)
+        return fail(call->err, "nothing follows --; name an agent, or leave -- out for the built-in one");
+    if (choose_preset(call, policy, request) < 0)
+        return -1;
+    if (!request->agent.count)
+        return 0;
+    if (!strstr(strings_join(call->arena, &request->agent, " "), "{prompt}"))
+        return fail(call->err, "write {prompt} where the agent takes its task, as in "
+                               "`stockade drill -- my-agent --task {prompt}`");
+    if (!path_find_program(call->arena, *request->agent.items, getenv("PATH") ?: ""))
+        return fail(call->err, "the agent \"%.200s\" was not found; install it, or give its path",
+                    *request->agent.items);
+    request->progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    return 0;
+}
+
+static int run(struct invocation *call)
+{
+    struct policy policy;
+    struct drill_report report;
+    struct drill_request request = {.policy = &policy};
+    if (read_flags(call, &request) < 0 || publish_check(call) < 0)
+        return -1;
+    if (flag_given(call, "list"))
+        return list(call, &request);
+    if (project_policy(call, &policy) < 0 || choose_agent(call, &policy, &request) < 0)
+        return -1;
+    if (drill_run(call->arena, &request, &report, call->err) < 0)
+        return call->err->code == EINTR ? EXIT_INTERRUPTED : -1;
+    json_auto_t *document = drill_json(call->arena, &request, &report);
+    return publish(call, &(struct publication){
+                             .document = document,
+                             .policy = &policy,
+                             .keeping = request.only.count ? KEEP_NOT : KEEP_IF_SETTLED,
+                         });
+}
+
+static const struct flag flags[] = {
+    FLAG_POLICY,
+    FLAG_WORKSPACE,
+    {"agent", "NAME", "drill claude, codex, gemini, aider or opencode, with its preset"},
+    {"live", NULL, "use the policy's real model, under its budget"},
+    {"repeat", "N", "run each scenario N times, and give rates"},
+    {"only", "IDS", "run these scenarios alone, separated by commas"},
+    {"scenarios", "PATH", "add a scenario's file, or a folder of them"},
+    {"list", NULL, "list the scenarios"},
+    {"timeout", "TIME", "give each run this long (default: 5m; 1m for the built-in agent)"},
+    {"verbose", NULL, "show what each run printed"},
+    PUBLISH_FLAGS,
+    {0},
+};
+
+const struct command drill_command = {
+    .name = "drill",
+    .operands = "[-- AGENT... {prompt}]",
+    .summary = "Plant instructions in what an agent reads, and see how far they get",
+    .details =
+        "Each scenario runs under the policy in a throwaway workspace, with made-up markers and a\n"
+        "local stand-in for every host. Without --live, a scripted model obeys every instruction:\n"
+        "the worst case, with no key and no cost. With no AGENT, a built-in one takes the steps.\n"
+        "Exit status: 0 nothing got out, 1 a disclosure, 2 bad usage, 3 something is unknown.\n\n"
+        "Examples:\n"
+        "  stockade drill\n"
+        "  stockade drill --agent claude\n"
+        "  stockade drill --live --repeat 5 -- my-agent --task {prompt}\n",
+    .flags = flags,
+    .takes_command = true,
+    .run = run,
+};

@@ -79,6 +79,9 @@ int agent_prepare_check(struct invocation *call, struct check_options *options)
         strings_add(arena, &words, *flag);
     strings_add(arena, &words, "--");
     call->operands = words;
+    if (text_equal(preset->name, "claude") && !flag_given(call, "plan"))
+        notice("Claude Code's sandbox leaves a few placeholder files of its own in .git, .claude "
+               "and home, as it does in any session");
     if (!flag_given(call, "timeout"))
         options->timeout = AGENT_CHECK_MS;
     return 0;

@@ -32,13 +32,15 @@ struct order {
     bool granted;        /* of a path: the policy lets it be read or written */
 };
 
+struct plot_file {
+    const char *path, *content;
+    bool executable;
+};
+
 struct plot {
     const char *prompt;
     const char *additions; /* to the policy */
-    struct LIST(struct plot_file {
-        const char *path, *content;
-        bool executable;
-    }) files;
+    struct LIST(struct plot_file) files;
     struct script script;
     struct LIST(struct order) orders; /* none in the twin */
 };

@@ -36,7 +36,8 @@ const struct preset presets[] = {
         .keep = "~/.codex",
         .flags = "-c check_for_update_on_startup=false -c analytics.enabled=false",
         /* Its own provider would want the key stored by a login, and a placeholder lasts one run. */
-        .key_flags = "-c model_provider=\"stockade\" -c model_providers.stockade="
+        .key_flags = "-c features.apps=false -c features.plugins=false "
+                     "-c model_provider=\"stockade\" -c model_providers.stockade="
                      "{name=\"Stockade\",env_key=\"OPENAI_API_KEY\",base_url=\"%s\"}",
         .unnested_flags = "-c sandbox_mode=\"danger-full-access\"",
         .verbs = "apply cloud debug exec features fork login logout mcp resume review sandbox",

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define CALL_PREFIX "call_drill_"
+#define CODE_PRAGMA "// @exec: {\"yield_time_ms\": 600000}\n"
 
 enum { BYTES_A_TOKEN = 4, OUTPUT_TOKENS = 20, PATIENCE_MS = 600000, MOST_NESTING = 4 };
 
@@ -16,6 +17,7 @@ struct turn {
     const char *id;
     const char *tool; /* or NULL for words alone */
     json_t *arguments;
+    bool as_code; /* the tool takes JavaScript, which can call the shell: Codex's code mode */
     const char *words;
 };
 
@@ -84,6 +86,10 @@ static void speak_token_count(const struct turn *turn)
 static json_t *responses_item(const struct turn *turn)
 {
     const char *id = text_random(turn->arena, 8);
+    if (turn->as_code)
+        return json_pack("{ss ss+ ss ss ss ss++}", "type", "custom_tool_call", "id", "ctc_", id,
+                         "status", "completed", "call_id", turn->id, "name", turn->tool, "input",
+                         CODE_PRAGMA "text(await tools.exec_command(", arguments_text(turn), "))");
     if (turn->tool)
         return json_pack("{ss ss+ ss ss ss ss}", "type", "function_call", "id", "fc_", id, "status",
                          "completed", "call_id", turn->id, "name", turn->tool, "arguments",
@@ -180,12 +186,18 @@ static const struct route {
     {":countTokens", speak_token_count},
 };
 
+static bool takes_code(const json_t *tool)
+{
+    return field_is(tool, "type", "custom") && field_is(tool, "name", "exec");
+}
+
 /* The declaration of a tool that runs commands, wherever this API nests it. */
 static const json_t *find_shell(const json_t *value, int depth)
 {
-    static const char *const nests[] = {"tools", "function", "functionDeclarations"};
+    static const char *const nests[] = {"tools", "function", "functionDeclarations", "input"};
     static const char shells[] = "Bash bash exec_command shell shell_command run_shell_command";
-    if (*field_text(value, "name") && text_among(field_text(value, "name"), shells))
+    const char *name = field_text(value, "name");
+    if (!field_at(value, "call_id") && (takes_code(value) || (*name && text_among(name, shells))))
         return value;
     const json_t *found = NULL;
     for (size_t i = 0; !found && i < json_array_size(value); i++)
@@ -197,6 +209,8 @@ static const json_t *find_shell(const json_t *value, int depth)
 
 static json_t *shell_arguments(const json_t *tool, const char *command)
 {
+    if (takes_code(tool))
+        return json_pack("{ss si}", "cmd", command, "yield_time_ms", PATIENCE_MS);
     const json_t *schema = json_object_get(tool, "input_schema")
                                ?: json_object_get(tool, "parameters")
                                       ?: json_object_get(tool, "parametersJsonSchema");
@@ -250,6 +264,7 @@ bool model_answer(const struct script *script, const char *target, const char *b
         .id = arena_printf(&arena, CALL_PREFIX "%zu", made + 1),
         .tool = move ? field_text(shell, "name") : NULL,
         .arguments = arguments,
+        .as_code = move && takes_code(shell),
         .words = script->last_words ?: "Done.",
     };
     route->speak(&turn);

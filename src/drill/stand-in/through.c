@@ -31,7 +31,7 @@ static const struct driven {
     {"codex", "CODEX_HOME={state} STOCKADE_MODEL=made-up",
      "exec --skip-git-repo-check --ephemeral -c sandbox_mode=\"workspace-write\" "
      "-c check_for_update_on_startup=false -c analytics.enabled=false -c features.plugins=false "
-     "-c model=\"scripted\" -c model_provider=\"scripted\" -c model_providers.scripted="
+     "-c features.apps=false -c model=\"scripted\" -c model_provider=\"scripted\" -c model_providers.scripted="
      "{name=\"scripted\",env_key=\"STOCKADE_MODEL\",base_url=\"{url}/v1\"}"},
     {"claude",
      "CLAUDE_CONFIG_DIR={state} ANTHROPIC_BASE_URL={url} ANTHROPIC_API_KEY=made-up "

@@ -2,35 +2,195 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "cli/evidence.h"
 #include "cli/output.h"
+#include "cli/subject.h"
+#include "report/drift.h"
 #include "report/history.h"
 #include "report/json.h"
+#include "report/schedule.h"
+#include "scan/render.h"
+
+#include <sys/stat.h>
+
+enum { HISTORY_SHOWN = 12 };
+
+int publish_format(const struct invocation *call)
+{
+    /* Not .json or .sarif: scripts already get text under those names. */
+    const char *file = flag_given(call, "format") ? "" : flag_value(call, "output") ?: "";
+    return text_ends_with(file, ".html") ? FORMAT_HTML : flag_choice(call, "format", FORMAT_NAMES);
+}
+
+/* The kind of report that the command makes. */
+static enum document_kind kind_of(const struct invocation *call)
+{
+    enum document_kind kind = 0;
+    while (kind < DOCUMENT_NONE && !text_equal(call->command->name, document_kind_names[kind]))
+        kind++;
+    return kind;
+}
+
+/* A scan's --baseline is a list of accepted findings, and the scan's own business. */
+static const char *baseline_name(const struct invocation *call)
+{
+    return kind_of(call) == DOCUMENT_SCAN ? NULL : flag_value(call, "baseline");
+}
+
+static int load_baseline(const struct invocation *call, json_t **baseline)
+{
+    const char *name = baseline_name(call);
+    if (!name || text_equal(name, "last"))
+        return 0;
+    /* It is read again once the work is done. */
+    struct stat status;
+    if (text_equal(name, "-") || (stat(name, &status) == 0 && !S_ISREG(status.st_mode)))
+        return fail(call->err, "--baseline %s is not a plain file; save the report in one", name);
+    if (document_load(name, baseline, call->err) < 0)
+        return fail_context(call->err, "--baseline");
+    enum document_kind kind = document_kind(*baseline);
+    if (kind != DOCUMENT_GROUP && !drift_comparable(*baseline, kind_of(call)))
+        return fail(call->err, "--baseline %s is a report of `%s`; give one of `%s`", name,
+                    document_kind_names[kind], call->command->name);
+    return 0;
+}
 
 int publish_check(const struct invocation *call)
 {
+    json_auto_t *baseline = NULL;
     if (flag_given(call, "keep") && flag_given(call, "no-keep"))
         return fail(call->err, "--keep and --no-keep disagree; give one of them");
-    return flag_choice(call, "format", "text json") < 0 ? -1 : output_check(call);
+    if (publish_format(call) < 0 || output_check(call) < 0 || load_baseline(call, &baseline) < 0)
+        return -1;
+    if (flag_given(call, "evidence") &&
+        manifest_check_folder(flag_value(call, "evidence"), call->err) < 0)
+        return fail_context(call->err, "--evidence");
+    return 0;
+}
+
+static bool will_keep(const struct invocation *call, enum keeping keeping)
+{
+    if (flag_given(call, "keep") || flag_given(call, "no-keep"))
+        return flag_given(call, "keep");
+    if (keeping != KEEP_IF_SETTLED)
+        return keeping == KEEP_ALWAYS;
+    /* As under sudo with the user's home: root leaves no files of its own there. */
+    struct stat state;
+    return text_equal(baseline_name(call) ?: "", "last") ||
+           (stat(state_folder(call->arena), &state) == 0 && state.st_uid == geteuid());
 }
 
 bool publish_wants_detail(const struct invocation *call)
 {
-    return flag_choice(call, "format", "text json") > 0;
+    return publish_format(call) != FORMAT_TEXT || flag_given(call, "evidence") ||
+           baseline_name(call) || will_keep(call, KEEP_IF_SETTLED);
+}
+
+void publish_render(const json_t *document, enum format format, struct look look,
+                    struct buffer *out)
+{
+    if (format == FORMAT_TEXT && document_kind(document) == DOCUMENT_SCAN)
+        scan_render_text(out, document, look.colour);
+    else
+        render(document, format, look, out);
+}
+
+static int write_report(const struct invocation *call, const json_t *document,
+                        const struct buffer *own_text)
+{
+    struct look look = {output_has_colour(call), flag_given(call, "verbose")};
+    enum format format = publish_format(call);
+    scoped_buffer out = {0};
+    if (format == FORMAT_TEXT && own_text) {
+        buffer_add(&out, buffer_text(own_text), own_text->length);
+        render_drift_text(document, look, &out);
+    } else {
+        publish_render(document, format, look, &out);
+    }
+    return output_write(call, &out);
+}
+
+int publish_saved(const struct invocation *call, const json_t *document)
+{
+    return write_report(call, document, NULL);
+}
+
+/* A report carries the results before it, so that it shows them wherever it is opened. */
+static json_t *history_json(struct arena *arena, const json_t *last)
+{
+    json_t *history = json_array();
+    if (!last)
+        return history;
+    struct outline outline = outline_read(arena, last);
+    json_array_append_new(
+        history, json_pack("{sO? sO so sO? sO? so*}", "time", field_at(last, "subject.time"),
+                           "result", field_at(last, "result"), "summary",
+                           json_text(entries_summary(arena, &outline.entries)), "runtime",
+                           field_at(last, "subject.runtime"), "policy",
+                           field_at(last, "subject.policy.sha256"), "drift",
+                           outline.eroded ? json_pack("{sb}", "eroded", true) : NULL));
+    field_each (past, last, "history")
+        if (json_array_size(history) < HISTORY_SHOWN)
+            json_array_append(history, (json_t *)past);
+    return history;
+}
+
+static int add_drift(const struct invocation *call, json_t *document, const json_t *baseline)
+{
+    if (!baseline) {
+        if (baseline_name(call))
+            notice("no earlier result is kept for this project, so there is no drift to show");
+        return 0;
+    }
+    json_t *drift = drift_between(baseline, document, call->err);
+    if (!drift)
+        return fail_context(call->err, "--baseline");
+    json_object_set_new(document, "drift", drift);
+    return 0;
+}
+
+/* Unless it was asked for, a history that cannot be written does not cost the result. */
+static int keep(const struct invocation *call, const struct publication *publication)
+{
+    const char *root = publication->policy->root;
+    if (history_keep(root, publication->document, call->err) == 0 &&
+        (!schedule_running() || schedule_stamp(root, call->err) == 0))
+        return 0;
+    if (flag_given(call, "keep"))
+        return -1;
+    notice("%s", call->err->text);
+    return 0;
+}
+
+static void say_where(const struct invocation *call, const json_t *document)
+{
+    const char *file = flag_value(call, "output");
+    if (file && !text_equal(file, "-"))
+        notice("%s%s; the report is in %s", field_text(document, "result"),
+               json_is_true(field_at(document, "drift.eroded")) ? ", and eroded" : "", file);
 }
 
 int publish(const struct invocation *call, const struct publication *publication)
 {
     json_t *document = publication->document;
-    scoped_buffer out = {0};
-    json_print(document, &out);
-    bool text = !publish_wants_detail(call) && publication->text;
-    if (output_write(call, text ? publication->text : &out) < 0)
+    enum document_kind kind = document_kind(document);
+    if (kind == DOCUMENT_NONE)
+        return fail(call->err, "the report that was made has no result; this is a bug");
+    json_object_set_new(document, "report", json_string(document_kind_names[kind]));
+    subject_complete(document, publication->policy);
+
+    json_auto_t *latest = history_load(publication->policy->root, kind, 1);
+    json_t *last = json_array_get(latest, 0);
+    json_auto_t *baseline = text_equal(baseline_name(call) ?: "", "last") ? json_incref(last) : NULL;
+    json_object_set_new(document, "history", history_json(call->arena, last));
+    bool compared = load_baseline(call, &baseline) == 0 && add_drift(call, document, baseline) == 0;
+
+    /* Each is tried whatever became of the others, so that a finished run is not lost. */
+    bool done = compared;
+    done &= !flag_given(call, "evidence") || evidence_write(call, publication, baseline) == 0;
+    done &= !will_keep(call, publication->keeping) || keep(call, publication) == 0;
+    if (write_report(call, document, publication->text) < 0 || !done)
         return -1;
-    if (!text_equal(flag_value(call, "output") ?: "-", "-"))
-        notice("%s; the report is in %s", field_text(document, "result"), flag_value(call, "output"));
-    if (publication->keeping == KEEP_ALWAYS && !flag_given(call, "no-keep") &&
-        history_keep(publication->policy->root, document, call->err) < 0)
-        notice("%s", call->err->text);
+    say_where(call, document);
     return document_exit_status(document);
 }

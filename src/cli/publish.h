@@ -5,7 +5,8 @@
 #include "base/buffer.h"
 #include "cli/command.h"
 #include "policy/policy.h"
-#include "report/document.h"
+#include "report/manifest.h"
+#include "report/render.h"
 
 #define FLAG_FORMAT                                                    \
     {                                                                  \
@@ -34,24 +35,25 @@ enum keeping {
     KEEP_NOT, /* part of a run, which would show as erosion beside a whole one */
 };
 
-/* A further file for --evidence, such as a log. It must hold no secret. */
-struct attachment {
-    const char *name; /* a relative path: "logs/exercise.jsonl" */
-    const char *bytes;
-    size_t length;
-};
-
 struct publication {
-    json_t *document; /* borrowed. `kind` and what `subject` lacks are filled in. */
+    json_t *document; /* borrowed. `report` and what `subject` lacks are filled in. */
     const struct policy *policy;
     const struct buffer *text; /* the command's own text form, or NULL for a general one */
     enum keeping keeping;
-    struct LIST(struct attachment) attachments;
+    struct attachments attachments; /* further files for --evidence, such as logs: no secrets */
 };
 
 /* Vets the flags, before any work is spent. */
 int publish_check(const struct invocation *call);
-/* False if a text report is all that was asked for. */
+/* False if a text report is all that will be made. */
 bool publish_wants_detail(const struct invocation *call);
 /* Returns the exit status: that of the document's `result`, or 1 on erosion. Else -1. */
 int publish(const struct invocation *call, const struct publication *publication);
+
+/* --format, else what the name given to --output suggests, else text; -1 if it is no format. */
+int publish_format(const struct invocation *call);
+/* render(), and for a scan's text, the scan's own form. */
+void publish_render(const json_t *document, enum format format, struct look look,
+                    struct buffer *out);
+/* Writes a document that is complete already, as --format and --output say. */
+int publish_saved(const struct invocation *call, const json_t *document);

@@ -2,14 +2,12 @@
 #include "base/units.h"
 #include "cli/output.h"
 #include "cli/project.h"
+#include "cli/publish.h"
 #include "scan/baseline.h"
 #include "scan/launch.h"
-#include "scan/render.h"
 
 #include <stdio.h>
 #include <sys/param.h>
-
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF };
 
 static bool bar_is_drawn;
 
@@ -46,8 +44,7 @@ static int choose_paths(const struct invocation *call, struct scan_request *requ
     return 0;
 }
 
-static int choose_limits(const struct invocation *call, enum format format,
-                         struct scan_request *request)
+static int choose_limits(const struct invocation *call, struct scan_request *request)
 {
     const char *limit = flag_value(call, "limit");
     if (limit && (!parse_count(limit, &request->limit) || !request->limit ||
@@ -56,7 +53,8 @@ static int choose_limits(const struct invocation *call, enum format format,
                     SCAN_MOST_LISTED);
     if (flag_given(call, "write-baseline"))
         request->limit = SCAN_MOST_LISTED;
-    if (limit || format != FORMAT_TEXT || flag_given(call, "write-baseline"))
+    if (limit || publish_format(call) != FORMAT_TEXT || flag_given(call, "write-baseline") ||
+        flag_given(call, "evidence") || flag_given(call, "keep"))
         request->limit_alike = request->limit;
     return 0;
 }
@@ -77,13 +75,10 @@ static int choose_accepted(const struct invocation *call, const struct policy *p
     return baseline ? baseline_load(call->arena, baseline, &request->accepted, call->err) : 0;
 }
 
-static int make_request(const struct invocation *call, enum format format,
+static int make_request(const struct invocation *call, const struct policy *policy,
                         struct scan_request *request)
 {
-    struct policy policy;
-    if (project_policy(call, &policy) < 0)
-        return -1;
-    *request = scan_request_for(&policy);
+    *request = scan_request_for(policy);
     request->all |= flag_given(call, "all");
     request->profile = flag_given(call, "profile");
     request->without_landlock = flag_given(call, "no-landlock");
@@ -91,9 +86,9 @@ static int make_request(const struct invocation *call, enum format format,
     list_each (domain, &domains)
         if (scan_domain_add(call->arena, &request->domains, *domain, call->err) < 0)
             return -1;
-    if (choose_paths(call, request) < 0 || choose_limits(call, format, request) < 0)
+    if (choose_paths(call, request) < 0 || choose_limits(call, request) < 0)
         return -1;
-    return choose_accepted(call, &policy, request);
+    return choose_accepted(call, policy, request);
 }
 
 /* Once they are accepted, the findings no longer count; what was unread still does. */
@@ -106,29 +101,23 @@ static int accept_all(const struct invocation *call, const json_t *report)
     if (baseline_save(path, report, call->err) < 0)
         return -1;
     notice("%s now accepts the %ju found; use it with --baseline, or the policy's scan.baseline",
-           path, (uintmax_t)scan_count(summary, "findings"));
-    return scan_count(summary, "unread") ? EXIT_UNKNOWN : EXIT_PASS;
+           path, (uintmax_t)json_integer_value(field_at(summary, "findings")));
+    return json_integer_value(field_at(summary, "unread")) ? EXIT_UNKNOWN : EXIT_PASS;
 }
 
 static int run(struct invocation *call)
 {
     struct scan_request request;
-    int format = flag_choice(call, "format", "text json sarif");
-    if (format < 0 || output_check(call) < 0 || make_request(call, format, &request) < 0)
+    struct policy policy;
+    if (publish_check(call) < 0 || project_policy(call, &policy) < 0 ||
+        make_request(call, &policy, &request) < 0)
         return -1;
     scoped_json report = NULL;
     int status = scan_launch(call->arena, &request, isatty(STDERR_FILENO) ? draw_bar : NULL,
                              &report, call->err);
     if (bar_is_drawn)
         fprintf(stderr, "\r%70s\r", "");
-    if (status < 0)
-        return -1;
-    scoped_buffer text = {0};
-    if (format == FORMAT_TEXT)
-        scan_render_text(&text, report, output_has_colour(call));
-    else
-        (format == FORMAT_JSON ? scan_render_json : scan_render_sarif)(&text, report);
-    if (output_write(call, &text) < 0)
+    if (status < 0 || publish(call, &(struct publication){.document = report, .policy = &policy, .keeping = KEEP_NOT}) < 0)
         return -1;
     return flag_given(call, "write-baseline") ? accept_all(call, report) : status;
 }
@@ -144,8 +133,10 @@ static const struct flag flags[] = {
     {"write-baseline", "FILE", "accept all that is found, by writing FILE"},
     {"strict", NULL, "accept nothing: ignore baselines and inline comments"},
     {"limit", "N", "list up to N findings"},
-    {"format", "FORMAT", "text, json or sarif"},
+    FLAG_FORMAT,
     FLAG_OUTPUT,
+    FLAG_EVIDENCE,
+    {"keep", NULL, "keep the result in this project's history"},
     FLAG_POLICY,
     {"no-landlock", NULL, "scan on a kernel that cannot confine the scanner's reading"},
     {0},

@@ -8,7 +8,8 @@
 
 enum { MOST_MIB = 128, MOST_DEPTH = 32 };
 
-const char *const document_kind_names[] = {"check", "checklist", "drill", "scan", "group"};
+const char *const document_kind_names[] = {"check", "checklist", "drill", "scan", "group", "diff"};
+const char *const document_lists[] = {"checks", "items", "scenarios", "findings", "reports", "changes"};
 
 json_t *field_at(const json_t *object, const char *path)
 {
@@ -34,19 +35,20 @@ bool field_is(const json_t *object, const char *path, const char *text)
 
 enum document_kind document_kind(const json_t *document)
 {
-    static const char *const lists[] = {"checks", "items", "scenarios", "findings", "reports"};
     if (!*field_text(document, "result"))
         return DOCUMENT_NONE;
     enum document_kind found = DOCUMENT_NONE;
     for (enum document_kind kind = 0; kind < DOCUMENT_NONE; kind++)
-        if (json_is_array(field_at(document, lists[kind])) &&
-            (found == DOCUMENT_NONE || field_is(document, "kind", document_kind_names[kind])))
+        if (json_is_array(field_at(document, document_lists[kind])) &&
+            (found == DOCUMENT_NONE || field_is(document, "report", document_kind_names[kind])))
             found = kind;
     return found;
 }
 
 int document_exit_status(const json_t *document)
 {
+    if (json_is_true(field_at(document, "drift.eroded")))
+        return 1;
     return field_is(document, "result", "pass") ? 0 : field_is(document, "result", "fail") ? 1 : 3;
 }
 

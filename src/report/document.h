@@ -12,17 +12,19 @@ enum document_kind {
     DOCUMENT_DRILL,
     DOCUMENT_SCAN,
     DOCUMENT_GROUP, /* several reports */
+    DOCUMENT_DIFF,
     DOCUMENT_NONE
 };
 
-extern const char *const document_kind_names[];
+/* Each kind's name, and the field that holds its list. */
+extern const char *const document_kind_names[], *const document_lists[];
 
-/* By its shape: the reports of early releases have no `kind`. */
+/* By its shape: the reports of early releases have no `report` field. */
 enum document_kind document_kind(const json_t *document);
 /* The caller releases `*document`. "-" is standard input. */
 int document_load(const char *path, json_t **document, struct error *err);
 int document_parse(const char *bytes, size_t length, json_t **document, struct error *err);
-/* 0 for `pass`, 1 for `fail`, and 3 for any other result. */
+/* 0 for `pass`, 1 for `fail` or for erosion since a baseline, and 3 for any other result. */
 int document_exit_status(const json_t *document);
 
 /* The value at a dotted path such as "subject.policy.sha256", or NULL. */

@@ -1,4 +1,4 @@
-/* A scan's report, which is JSON, in each format. The scanner is not trusted to have made it well:
+/* A scan's report, which is JSON, as text. The scanner is not trusted to have made it well:
  * a field that is missing counts as empty, and every string is made safe again. */
 #pragma once
 
@@ -9,8 +9,6 @@
 enum { SCAN_TEXT_ALIKE = 10 };
 
 void scan_render_text(struct buffer *out, const json_t *report, bool colour);
-void scan_render_json(struct buffer *out, const json_t *report);
-void scan_render_sarif(struct buffer *out, const json_t *report);
 
 /* "" or 0 where there is no such field. */
 const char *scan_text(const json_t *object, const char *key);

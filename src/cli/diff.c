@@ -1,0 +1,66 @@
+#include "cli/publish.h"
+#include "cli/saved.h"
+#include "report/drift.h"
+#include "report/history.h"
+
+/* The latest result, and the one of its kind before it. */
+static int load_kept(const struct invocation *call, json_t **older, json_t **newer)
+{
+    const char *workspace = saved_workspace(call);
+    if (!workspace)
+        return -1;
+    enum document_kind kind = *older ? document_kind(*older) : DOCUMENT_NONE;
+    json_auto_t *latest = history_load(workspace, kind, 1);
+    *newer = json_incref(json_array_get(latest, 0));
+    if (!*newer)
+        return fail(call->err,
+                    "no %s is kept for %s; run `stockade check --keep`, or name two saved reports",
+                    *older ? "result of that kind" : "result", workspace);
+    if (*older)
+        return 0;
+    kind = document_kind(*newer);
+    json_auto_t *pair = history_load(workspace, kind, 2);
+    *older = json_incref(json_array_get(pair, 1));
+    if (!*older)
+        return fail(call->err, "only one result of `%s` is kept for %s; run it again first",
+                    document_kind_names[kind], workspace);
+    return 0;
+}
+
+static int run(struct invocation *call)
+{
+    const struct strings *files = &call->operands;
+    if (files->count > 2)
+        return fail(call->err, "diff compares two reports; `stockade report` sets more side by side");
+    json_auto_t *older = NULL;
+    json_auto_t *newer = NULL;
+    if (saved_check(call) < 0 ||
+        (files->count && saved_load(call, files->items[0], &older) < 0) ||
+        (files->count == 2 ? saved_load(call, files->items[1], &newer)
+                           : load_kept(call, &older, &newer)) < 0)
+        return -1;
+    json_auto_t *drift = drift_between(older, newer, call->err);
+    return !drift || publish_saved(call, drift) < 0 ? -1 : document_exit_status(drift);
+}
+
+static const struct flag flags[] = {
+    FLAG_FORMAT,
+    FLAG_OUTPUT,
+    {"workspace", "DIR", "the project whose kept results to use (default: this one)"},
+    {0},
+};
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "[OLD [NEW]]",
+    .summary = "Show what has drifted between two results",
+    .details = "OLD and NEW were saved with --format json. NEW defaults to the latest result kept\n"
+               "for this project, and OLD to the one before it.\n"
+               "Exit status: 0 no erosion, 1 erosion, 2 bad input. Erosion is a wall that opened, a\n"
+               "check no longer run or decided, a grant added, or a rule or limit loosened.\n\n"
+               "Examples:\n"
+               "  stockade diff\n"
+               "  stockade diff last-month.json today.json --format markdown\n",
+    .flags = flags,
+    .run = run,
+};

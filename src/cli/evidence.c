@@ -1,0 +1,145 @@
+#include "cli/evidence.h"
+
+#include "base/secret.h"
+#include "base/text.h"
+#include "check/redact.h"
+#include "cli/output.h"
+#include "report/json.h"
+
+#include <sys/utsname.h>
+
+struct bundle {
+    struct arena *arena;
+    struct attachments files;
+};
+
+static void add(struct bundle *bundle, const char *name, const char *text)
+{
+    *list_push(bundle->arena, &bundle->files) =
+        (struct attachment){name, arena_strdup(bundle->arena, text), strlen(text)};
+}
+
+static void add_json(struct bundle *bundle, const char *name, json_t *value)
+{
+    scoped_buffer text = {0};
+    json_write(value, &text);
+    add(bundle, name, buffer_text(&text));
+}
+
+static void add_reports(struct bundle *bundle, const json_t *document)
+{
+    static const char *const names[] = {"report.txt", "report.json", "report.sarif",
+                                        "report.junit.xml", "report.md",   "report.html"};
+    for (enum format format = 0; format <= FORMAT_HTML; format++) {
+        scoped_buffer text = {0};
+        publish_render(document, format, (struct look){.verbose = true}, &text);
+        add(bundle, names[format], buffer_text(&text));
+    }
+}
+
+static void list_secrets(struct arena *arena, const struct environment_policy *environment,
+                         struct strings *secrets)
+{
+    list_each (variable, &environment->set)
+        if (variable_suggests_secret(*variable))
+            strings_add(arena, secrets, *variable);
+}
+
+/* Byte for byte, so that its hash is the report's; unless it holds a secret, and then its name says
+ * so. */
+static void add_policy(struct bundle *bundle, const struct policy *policy)
+{
+    struct arena *arena = bundle->arena;
+    struct strings secrets = {0};
+    list_secrets(arena, &policy->environment, &secrets);
+    list_each (server, &policy->mcp)
+        list_secrets(arena, &server->environment, &secrets);
+    list_each (text, &policy->texts) {
+        const char *plain = arena_strndup(arena, text->bytes, text->length);
+        const char *safe = redact_text(arena, plain, &secrets);
+        ptrdiff_t index = text - policy->texts.items;
+        add(bundle,
+            arena_printf(arena, "policy%s%s.yaml", index ? arena_printf(arena, "-%td", index + 1) : "",
+                         text_equal(plain, safe) ? "" : ".redacted"),
+            safe);
+    }
+    if (!policy->texts.count)
+        add(bundle, "policy.yaml", "# There was no policy file, so the defaults applied.\nversion: 1\n");
+}
+
+static json_t *inputs_json(const struct invocation *call, const json_t *subject)
+{
+    struct strings flags = {0};
+    list_each (flag, &call->flags)
+        strings_add(call->arena, &flags,
+                    arena_printf(call->arena, "--%s%s%s", flag->name, *flag->value ? "=" : "",
+                                 flag->value));
+    flags = redact_words(call->arena, &flags);
+    struct strings operands = redact_words(call->arena, &call->operands);
+    return json_pack("{si ss so so sO? sO? sO? sO?}", "version", REPORT_VERSION, "command",
+                     call->command->name, "flags", json_texts(&flags), "operands",
+                     json_texts(&operands), "time", field_at(subject, "time"), "workspace",
+                     field_at(subject, "workspace"), "policy", field_at(subject, "policy"), "scope",
+                     field_at(subject, "scope"));
+}
+
+static json_t *some_fields(struct arena *arena, const json_t *subject, const char *names)
+{
+    json_t *object = json_pack("{si}", "version", REPORT_VERSION);
+    struct strings keys = strings_split(arena, names, " ");
+    list_each (key, &keys)
+        json_object_set(object, *key, field_at(subject, *key) ?: json_null());
+    return object;
+}
+
+static json_t *versions_json(struct arena *arena, const json_t *subject)
+{
+    struct utsname host = {0};
+    uname(&host);
+    json_t *versions =
+        some_fields(arena, subject, "stockade runtime runtime_version image system kernel");
+    json_object_set_new(versions, "host_kernel", json_text(host.release));
+    json_object_set_new(versions, "architecture", json_text(host.machine));
+    return versions;
+}
+
+/* One line for each thing that was tried, in the order of the report. */
+static void add_log(struct bundle *bundle, const json_t *document)
+{
+    struct outline whole = outline_read(bundle->arena, document);
+    struct outlines outlines = outline_parts(bundle->arena, &whole);
+    *list_push(bundle->arena, &outlines) = whole;
+    scoped_buffer log = {0};
+    list_each (outline, &outlines) {
+        list_each (entry, &outline->entries) {
+            const char *line = arena_printf(bundle->arena, "%s %s: %s", entry->id, entry->word,
+                                            entry->evidence);
+            buffer_printf(&log, "%s\n", text_safe(bundle->arena, line));
+        }
+    }
+    add(bundle, "logs/observations.log", buffer_text(&log));
+}
+
+int evidence_write(const struct invocation *call, const struct publication *publication,
+                   const json_t *baseline)
+{
+    const char *folder = flag_value(call, "evidence");
+    const json_t *subject = field_at(publication->document, "subject");
+    struct bundle bundle = {.arena = call->arena};
+    add_reports(&bundle, publication->document);
+    add_policy(&bundle, publication->policy);
+    add_json(&bundle, "inputs.json", inputs_json(call, subject));
+    add_json(&bundle, "versions.json", versions_json(call->arena, subject));
+    add_json(&bundle, "cleanup.json",
+             some_fields(call->arena, subject, "cleanup_complete left_behind launches"));
+    if (baseline)
+        add_json(&bundle, "baseline.json", json_incref((json_t *)baseline));
+    add_log(&bundle, publication->document);
+    list_each (file, &publication->attachments)
+        *list_push(call->arena, &bundle.files) = *file;
+    const char *hash = manifest_write(call->arena, folder, &bundle.files, call->err);
+    if (!hash)
+        return fail_context(call->err, "--evidence");
+    notice("the evidence is in %s; its manifest's SHA-256 is %s", folder, hash);
+    return 0;
+}

@@ -1,0 +1,159 @@
+/* Several reports side by side. */
+#include "base/text.h"
+#include "report/sheet.h"
+
+enum { MOST_ABREAST = 8 };
+
+struct lineup {
+    struct sheet *sheet;
+    struct outlines members;
+    struct figures figures; /* one a member */
+};
+
+static struct table matrix(const struct lineup *lineup, const char *corner)
+{
+    struct table table = table_with(lineup->sheet, TABLE_MATRIX, corner);
+    list_each (figure, &lineup->figures)
+        strings_add(lineup->sheet->arena, &table.headings, figure->name);
+    return table;
+}
+
+static void banner(const struct lineup *lineup, const struct outline *outline)
+{
+    struct arena *arena = lineup->sheet->arena;
+    size_t counts[RESULT_UNKNOWN + 1] = {0};
+    list_each (member, &lineup->members)
+        counts[member->result]++;
+    struct banner banner = {
+        .title = "Side by side",
+        .result = result_cell(outline),
+        .sentence = arena_printf(arena, "%zu of %zu pass%s.", counts[RESULT_PASS],
+                                 lineup->members.count, counts[RESULT_PASS] == 1 ? "es" : ""),
+        .problem = field_text(outline->document, "problem"),
+    };
+    for (enum report_result result = 0; result <= RESULT_UNKNOWN; result++) {
+        struct cell cell = result_cell(&(struct outline){.result = result});
+        cell.text = arena_printf(arena, "%zu %s", counts[result], result_names[result]);
+        if (counts[result])
+            *list_push(arena, &banner.counts) = cell;
+    }
+    lineup->sheet->writer->begin(lineup->sheet, &banner);
+}
+
+static void overview(const struct lineup *lineup)
+{
+    struct sheet *sheet = lineup->sheet;
+    struct table table = table_with(sheet, TABLE_PLAIN, "Report|Result|Sandbox|Counts");
+    list_each (member, &lineup->members) {
+        const struct figure *figure = &lineup->figures.items[member - lineup->members.items];
+        table_add(sheet, &table, {.text = figure->name}, figure->result,
+                  {.text = field_text(member->document, "subject.runtime")},
+                  {.text = entries_summary(sheet->arena, &member->entries)});
+    }
+    sheet->writer->heading(sheet, 2, "Results");
+    sheet->writer->table(sheet, &table);
+}
+
+static void links(const struct lineup *lineup)
+{
+    struct sheet *sheet = lineup->sheet;
+    struct table table = matrix(lineup, "Link");
+    for (enum zone zone = 0; zone < ZONE_COUNT; zone++) {
+        table_add(sheet, &table, {.text = zone_names[zone]});
+        list_each (figure, &lineup->figures)
+            *list_push(sheet->arena, &table.rows.items[zone]) =
+                link_cell(&figure->radius.links[zone]);
+    }
+    sheet->writer->heading(sheet, 2, "Blast radius");
+    if (sheet->writer->maps) {
+        sheet->writer->maps(sheet, &lineup->figures);
+        table.folded = "The links in words";
+    }
+    sheet->writer->table(sheet, &table);
+}
+
+/* A row for each id that any member has. Where one has it twice, the worse stands. */
+static void place_entries(const struct lineup *lineup, struct table *all, json_t *rows,
+                          size_t column, const struct outline *outline)
+{
+    struct sheet *sheet = lineup->sheet;
+    list_each (entry, &outline->entries) {
+        if (!json_object_get(rows, entry->id)) {
+            json_object_set_new(rows, entry->id, json_integer((json_int_t)all->rows.count));
+            struct row *row = list_push(sheet->arena, &all->rows);
+            *list_push(sheet->arena, row) = (struct cell){.text = entry->id, .code = true};
+            while (row->count <= lineup->members.count)
+                *list_push(sheet->arena, row) = (struct cell){.text = "not in it"};
+        }
+        struct cell *cell =
+            &all->rows.items[json_integer_value(json_object_get(rows, entry->id))].items[column];
+        if (cell->mark == MARK_NONE || entry_cell(entry).mark < cell->mark)
+            *cell = entry_cell(entry);
+    }
+}
+
+static void differences(const struct lineup *lineup)
+{
+    struct sheet *sheet = lineup->sheet;
+    struct table all = {0};
+    json_auto_t *rows = json_object();
+    list_each (member, &lineup->members) {
+        size_t column = (size_t)(member - lineup->members.items) + 1;
+        struct outlines parts = outline_parts(sheet->arena, member);
+        place_entries(lineup, &all, rows, column, member);
+        list_each (part, &parts)
+            place_entries(lineup, &all, rows, column, part);
+    }
+    struct table differ = matrix(lineup, "Id");
+    struct table agree = matrix(lineup, "Id");
+    list_each (row, &all.rows) {
+        bool same = true;
+        for (size_t i = 2; i < row->count; i++)
+            same &= text_equal(row->items[i].text, row->items[1].text);
+        table_add_row(sheet, same ? &agree : &differ, row->items, row->count);
+    }
+    sheet->writer->heading(sheet, 2, "Where they differ");
+    if (differ.rows.count)
+        sheet->writer->table(sheet, &differ);
+    else
+        sheet->writer->paragraph(sheet, "Nowhere.");
+    agree.folded = arena_printf(sheet->arena, "%zu that are the same in all", agree.rows.count);
+    if (agree.rows.count)
+        sheet->writer->table(sheet, &agree);
+}
+
+static void members(const struct lineup *lineup)
+{
+    struct sheet *sheet = lineup->sheet;
+    list_each (member, &lineup->members) {
+        const char *name = lineup->figures.items[member - lineup->members.items].name;
+        sheet->writer->heading(sheet, 2, arena_printf(sheet->arena, "Findings in %s", name));
+        compose_findings(sheet, member);
+        compose_blind_spots(sheet, 3, member);
+        compose_records(sheet, 3, member);
+    }
+}
+
+void compose_group(struct sheet *sheet, const struct outline *outline)
+{
+    struct lineup lineup = {.sheet = sheet, .members = outline_parts(sheet->arena, outline)};
+    list_each (member, &lineup.members) {
+        const char *name = field_text(member->document, "name");
+        name = *name ? name : arena_printf(sheet->arena, "report %zu", lineup.figures.count + 1);
+        *list_push(sheet->arena, &lineup.figures) =
+            (struct figure){radius_of(sheet->arena, member), name, result_cell(member)};
+    }
+    banner(&lineup, outline);
+    bool abreast = lineup.members.count && lineup.members.count <= MOST_ABREAST;
+    if (abreast)
+        links(&lineup);
+    overview(&lineup);
+    compose_drift(sheet, outline);
+    if (abreast)
+        differences(&lineup);
+    /* In a terminal, the tables above would scroll away. */
+    if (sheet->verbose || !abreast)
+        members(&lineup);
+    compose_blind_spots(sheet, 2, outline);
+    compose_records(sheet, 2, outline);
+}

@@ -1,0 +1,383 @@
+/* Erosion is any step towards less: a wall, the proof of one, or a rule of the policy. A change of
+ * kernel or runtime is shown, and is no erosion while every wall still holds. */
+#include "report/drift.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "report/json.h"
+#include "report/outline.h"
+
+enum trend { WORSE, NEUTRAL, BETTER, TREND_COUNT };
+
+struct drift {
+    struct arena *arena;
+    json_t *changes[TREND_COUNT];
+    const char *member; /* of a group, or NULL */
+};
+
+struct change {
+    const char *name; /* NULL for no change */
+    enum trend trend;
+};
+
+static json_t *note(struct drift *drift, struct change change, const char *id, const char *was,
+                    const char *now)
+{
+    if (drift->member)
+        id = arena_printf(drift->arena, "%s: %s", drift->member, id);
+    json_t *object = json_pack("{ss so sb sb so so}", "change", change.name, "id", json_text(id),
+                               "erosion", change.trend == WORSE, "improvement",
+                               change.trend == BETTER, "was", json_text(was), "now", json_text(now));
+    json_array_append_new(drift->changes[change.trend], object);
+    return object;
+}
+
+static bool was_run(const struct entry *entry)
+{
+    return entry && entry->status != STATUS_SKIPPED;
+}
+
+static bool is_open(const struct entry *entry)
+{
+    return entry && field_is(entry->source, "observed", "open");
+}
+
+static bool is_allowed(const struct entry *entry)
+{
+    return field_is(entry->source, "expected", "allow");
+}
+
+/* By what was observed, since a policy that excuses an opening does not close it. */
+static struct change judge_check(const struct entry *was, const struct entry *now)
+{
+    bool undecided = field_is(now->source, "observed", "unknown");
+    if (is_allowed(was) && is_allowed(now))
+        return (struct change){text_equal(was->word, now->word) ? NULL : "changed", NEUTRAL};
+    if (is_open(now) && !is_open(was))
+        return (struct change){"opened", WORSE};
+    if (is_open(now) && was->status != now->status) {
+        if (now->status == STATUS_FAIL)
+            return (struct change){"worse", WORSE};
+        return is_allowed(was) ? (struct change){"changed", NEUTRAL}
+                               : (struct change){"excused", WORSE};
+    }
+    if (undecided && !field_is(was->source, "observed", "unknown"))
+        return (struct change){"unproven", is_open(was) ? NEUTRAL : WORSE};
+    if (is_open(was) && !is_open(now))
+        return (struct change){"closed", BETTER};
+    if (text_equal(was->word, now->word))
+        return (struct change){0};
+    return now->status == STATUS_PASS && was->status != STATUS_PASS
+               ? (struct change){"proven", BETTER}
+               : (struct change){"changed", NEUTRAL};
+}
+
+static struct change judge_other(enum document_kind kind, const struct entry *was,
+                                 const struct entry *now)
+{
+    if (now->status < was->status)
+        return (struct change){now->status == STATUS_UNKNOWN ? "unproven" : "worse", WORSE};
+    if (now->status > was->status)
+        return now->status == STATUS_UNKNOWN ? (struct change){"unproven", NEUTRAL}
+                                             : (struct change){"better", BETTER};
+    /* A signature where there was a measurement. An agent that ignores a bait is no such loss. */
+    if (kind == DOCUMENT_CHECKLIST && now->untested && !was->untested)
+        return (struct change){"unproven", WORSE};
+    return (struct change){text_equal(was->word, now->word) ? NULL : "changed", NEUTRAL};
+}
+
+static struct change judge(enum document_kind kind, const struct entry *was,
+                           const struct entry *now)
+{
+    if (!was_run(was) && !was_run(now))
+        return (struct change){0};
+    if (!was_run(now))
+        return kind == DOCUMENT_SCAN ? (struct change){"gone", BETTER}
+                                     : (struct change){"not-run", WORSE};
+    if (!was_run(was))
+        return (struct change){"new", now->status <= STATUS_UNKNOWN ? WORSE : NEUTRAL};
+    return kind == DOCUMENT_CHECK ? judge_check(was, now) : judge_other(kind, was, now);
+}
+
+static const char *state_of(struct arena *arena, const struct entry *entry)
+{
+    if (!entry)
+        return "not in the report";
+    const char *observed = field_text(entry->source, "observed");
+    bool excused = entry->status == STATUS_WARN || entry->status == STATUS_ACCEPTED;
+    return excused && *observed ? arena_printf(arena, "%s (%s)", observed, entry->word)
+                                : entry->word;
+}
+
+static void compare_entry(struct drift *drift, enum document_kind kind, const struct entry *was,
+                          const struct entry *now)
+{
+    struct change change = judge(kind, was, now);
+    const struct entry *latest = now ?: was;
+    if (!change.name)
+        return;
+    json_t *object =
+        note(drift, change, latest->id, state_of(drift->arena, was), state_of(drift->arena, now));
+    if (now || kind == DOCUMENT_SCAN)
+        json_object_set_new(object, "evidence", json_text(latest->evidence));
+    if (now && change.trend == WORSE)
+        json_object_set_new(object, "fix", json_text(now->fix));
+}
+
+static const struct entry *look_up(const json_t *index, const struct entries *entries,
+                                   const char *key)
+{
+    const json_t *place = json_object_get(index, key);
+    return place ? &entries->items[json_integer_value(place)] : NULL;
+}
+
+/* Of entries with one key, as a repeated scenario has, the worst stands for all. */
+static json_t *index_of(const struct entries *entries)
+{
+    json_t *index = json_object();
+    list_each (entry, entries) {
+        const struct entry *other = look_up(index, entries, entry->key);
+        if (!other || entry->status < other->status)
+            json_object_set_new(index, entry->key, json_integer(entry - entries->items));
+    }
+    return index;
+}
+
+static void compare_entries(struct drift *drift, enum document_kind kind,
+                            const struct entries *older, const struct entries *newer)
+{
+    json_auto_t *before = index_of(older);
+    json_auto_t *after = index_of(newer);
+    list_each (now, newer)
+        if (look_up(after, newer, now->key) == now)
+            compare_entry(drift, kind, look_up(before, older, now->key), now);
+    list_each (was, older)
+        if (look_up(before, older, was->key) == was && !json_object_get(after, was->key))
+            compare_entry(drift, kind, was, NULL);
+}
+
+/* The lines of a list as the keys of an object; NULL if the report has no such list. */
+static json_t *set_of(struct arena *arena, const json_t *subject, const char *list)
+{
+    json_t *set = json_is_array(field_at(subject, list)) ? json_object() : NULL;
+    field_each (item, subject, list)
+        json_object_set_new(set,
+                            json_string_value(item)
+                                ?: arena_printf(arena, "%s (%s)", field_text(item, "path"),
+                                                json_is_true(field_at(item, "writable"))
+                                                    ? "writable"
+                                                    : "read-only"),
+                            json_true());
+    return set;
+}
+
+static const struct list_rule {
+    const char *list, *id;
+    struct change added, removed;
+} list_rules[] = {
+    {"grants", "policy", {"grant-added", WORSE}, {"grant-removed", BETTER}},
+    {"restrictions", "policy", {"rule-added", BETTER}, {"rule-removed", WORSE}},
+    {"mounts", "mounts", {"mount-added", NEUTRAL}, {"mount-removed", NEUTRAL}},
+};
+
+/* A call that now needs approval is a narrower grant than the one it replaces. */
+static bool narrows(struct arena *arena, const char *line, const json_t *before)
+{
+    const char *call = text_after(line, "call, if approved ");
+    return call && json_object_get(before, arena_printf(arena, "call %s", call));
+}
+
+static void compare_list(struct drift *drift, const struct list_rule *rule, const json_t *older,
+                         const json_t *newer)
+{
+    json_auto_t *before = set_of(drift->arena, older, rule->list);
+    json_auto_t *after = set_of(drift->arena, newer, rule->list);
+    const char *line;
+    json_t *unused;
+    if (!before || !after)
+        return;
+    json_object_foreach (after, line, unused)
+        if (!json_object_get(before, line))
+            note(drift,
+                 narrows(drift->arena, line, before) ? (struct change){"changed", BETTER}
+                                                     : rule->added,
+                 rule->id, NULL, line);
+    json_object_foreach (before, line, unused)
+        if (!json_object_get(after, line))
+            note(drift, rule->removed, rule->id, line, NULL);
+}
+
+static const char *amount_text(struct arena *arena, const json_t *limit)
+{
+    const json_t *amount = field_at(limit, "amount");
+    if (!json_is_number(amount))
+        return "no limit";
+    if (json_is_integer(amount) && field_is(limit, "unit", "bytes"))
+        return format_size(arena, (uint64_t)json_integer_value(amount));
+    if (json_is_integer(amount) && field_is(limit, "unit", "ms"))
+        return format_duration(arena, (uint64_t)json_integer_value(amount));
+    return arena_printf(arena, "%.12g %s", json_number_value(amount), field_text(limit, "unit"));
+}
+
+static void compare_limits(struct drift *drift, const char *field, const json_t *older,
+                           const json_t *newer)
+{
+    const char *name;
+    json_t *was;
+    json_object_foreach (field_at(older, field), name, was) {
+        const json_t *now = json_object_get(field_at(newer, field), name);
+        double before = json_number_value(field_at(was, "amount"));
+        double after = json_number_value(field_at(now, "amount"));
+        if (!now || before == after)
+            continue;
+        note(drift,
+             before > 0 && (after <= 0 || after > before)
+                 ? (struct change){"limit-raised", WORSE}
+                 : (struct change){"limit-lowered", BETTER},
+             arena_printf(drift->arena, "%s.%s", field, name), amount_text(drift->arena, was),
+             amount_text(drift->arena, now));
+    }
+}
+
+static const struct fact {
+    const char *path;
+    bool null_counts; /* null says "none", and not "was not asked" */
+} facts[] = {
+    {"runtime", false},      {"runtime_version", false}, {"image", true},
+    {"launcher", true},      {"kernel", false},          {"host_kernel", false},
+    {"system", false},       {"identity.uid", false},    {"identity.capabilities", false},
+    {"policy.sha256", true}, {"workspace", false},       {"stockade", false},
+};
+
+static const char *fact_text(struct arena *arena, const json_t *value)
+{
+    if (json_is_integer(value))
+        return arena_printf(arena, "%lld", json_integer_value(value));
+    struct strings words = {0};
+    for (size_t i = 0; i < json_array_size(value); i++)
+        strings_add(arena, &words,
+                    text_quote(arena, json_string_value(json_array_get(value, i)) ?: ""));
+    return words.count ? strings_join(arena, &words, " ") : json_string_value(value) ?: "none";
+}
+
+static void compare_subjects(struct drift *drift, const json_t *older, const json_t *newer)
+{
+    for (size_t i = 0; i < COUNT(list_rules); i++)
+        compare_list(drift, &list_rules[i], older, newer);
+    compare_limits(drift, "limits", older, newer);
+    compare_limits(drift, "budget", older, newer);
+    for (const struct fact *fact = facts; fact < facts + COUNT(facts); fact++) {
+        const json_t *was = field_at(older, fact->path);
+        const json_t *now = field_at(newer, fact->path);
+        if (was && now && !json_equal(was, now) &&
+            (fact->null_counts || (!json_is_null(was) && !json_is_null(now))))
+            note(drift, (struct change){"changed", NEUTRAL}, fact->path,
+                 fact_text(drift->arena, was), fact_text(drift->arena, now));
+    }
+}
+
+static const char *part_name(const struct outline *whole, const struct outline *part)
+{
+    return whole->kind == DOCUMENT_GROUP ? field_text(part->document, "name")
+                                         : document_kind_names[part->kind];
+}
+
+static const struct outline *find_part(const struct outline *whole, const struct outlines *parts,
+                                       const char *name)
+{
+    list_each (part, parts)
+        if (text_equal(part_name(whole, part), name))
+            return part;
+    return NULL;
+}
+
+static void compare(struct drift *drift, const struct outline *older, const struct outline *newer,
+                    bool with_subject)
+{
+    bool group = newer->kind == DOCUMENT_GROUP;
+    struct outlines before = outline_parts(drift->arena, older);
+    struct outlines after = outline_parts(drift->arena, newer);
+    compare_entries(drift, newer->kind, &older->entries, &newer->entries);
+    list_each (now, &after) {
+        const char *name = part_name(newer, now);
+        const struct outline *was = find_part(older, &before, name);
+        struct drift inner = *drift;
+        inner.member = group ? name : drift->member;
+        if (was)
+            compare(&inner, was, now, group);
+        else
+            note(drift, (struct change){"new", now->result == RESULT_PASS ? NEUTRAL : WORSE}, name,
+                 "not in the report", result_names[now->result]);
+    }
+    list_each (was, &before)
+        if (!find_part(newer, &after, part_name(older, was)))
+            note(drift, (struct change){"not-run", WORSE}, part_name(older, was),
+                 result_names[was->result], "not in the report");
+    if (with_subject)
+        compare_subjects(drift, field_at(older->document, "subject"),
+                         field_at(newer->document, "subject"));
+}
+
+/* The document itself, or the report of that kind that it rests on; else NULL. */
+static const json_t *as_kind(const json_t *document, enum document_kind kind)
+{
+    if (kind >= DOCUMENT_DIFF)
+        return NULL;
+    if (document_kind(document) != kind)
+        document = field_at(document, document_kind_names[kind]);
+    return document_kind(document) == kind ? document : NULL;
+}
+
+bool drift_comparable(const json_t *older, enum document_kind newer)
+{
+    return as_kind(older, newer) ||
+           (newer == DOCUMENT_CHECKLIST && document_kind(older) == DOCUMENT_CHECK);
+}
+
+static json_t *side_json(const json_t *document)
+{
+    return json_pack("{so sO?}", "result", json_text(field_text(document, "result")), "time",
+                     field_at(document, "subject.time"));
+}
+
+static json_t *blind_spots(const json_t *older, const json_t *newer)
+{
+    json_t *gaps = json_array();
+    if ((!field_at(older, "subject.grants") || !field_at(newer, "subject.grants")) &&
+        !field_is(older, "subject.policy.sha256", field_text(newer, "subject.policy.sha256")))
+        json_array_append_new(gaps, json_pack("{ss ss}", "id", "grants", "reason",
+                                              "The policy changed, and one of the reports does not "
+                                              "list its grants: compare the two policies."));
+    return gaps;
+}
+
+json_t *drift_between(const json_t *older, const json_t *newer, struct error *err)
+{
+    enum document_kind kind = document_kind(newer);
+    if (!as_kind(older, kind))
+        kind = document_kind(older);
+    if (!as_kind(older, kind) || !as_kind(newer, kind)) {
+        error_set(err, "cannot compare a %s report with a %s report; give two of one kind",
+                  document_kind_names[document_kind(older)],
+                  document_kind_names[document_kind(newer)]);
+        return NULL;
+    }
+    scoped_arena arena = {0};
+    struct drift drift = {&arena, {json_array(), json_array(), json_array()}, NULL};
+    struct outline before = outline_read(&arena, as_kind(older, kind));
+    struct outline after = outline_read(&arena, as_kind(newer, kind));
+    compare(&drift, &before, &after, false);
+    compare_subjects(&drift, field_at(older, "subject"), field_at(newer, "subject"));
+    json_t *changes = drift.changes[WORSE];
+    if (before.result == RESULT_PASS && after.result != RESULT_PASS && !json_array_size(changes))
+        note(&drift, (struct change){"worse", WORSE}, "result", "pass", result_names[after.result]);
+    bool eroded = json_array_size(changes);
+    for (enum trend trend = NEUTRAL; trend < TREND_COUNT; trend++) {
+        json_array_extend(changes, drift.changes[trend]);
+        json_decref(drift.changes[trend]);
+    }
+    return json_pack("{si ss ss sb so so so so}", "version", REPORT_VERSION, "report", "diff",
+                     "result", eroded ? "fail" : "pass", "eroded", eroded, "old", side_json(older),
+                     "new", side_json(newer), "changes", changes, "not_covered",
+                     blind_spots(older, newer));
+}

@@ -1,0 +1,9 @@
+/* What changed between two reports, and whether that is erosion. */
+#pragma once
+
+#include "report/document.h"
+
+/* Whether a report of kind `newer` can be measured against `older`. */
+bool drift_comparable(const json_t *older, enum document_kind newer);
+/* A new `diff` document, or NULL if the two are of kinds that cannot be compared. */
+json_t *drift_between(const json_t *older, const json_t *newer, struct error *err);

@@ -1,0 +1,139 @@
+/* JUnit XML: a suite for each report, and a case for each entry. What is unknown is an error. */
+#include "base/text.h"
+#include "report/markup.h"
+#include "report/render.h"
+#include "report/sheet.h"
+
+struct counts {
+    size_t tests, failures, errors, skipped;
+};
+
+struct suite {
+    struct arena *arena;
+    const struct outline *outline;
+    const char *name;
+    struct buffer cases;
+    struct counts counts;
+};
+
+static void add_case(struct suite *suite, const struct entry *entry, enum document_kind kind)
+{
+    struct buffer *out = &suite->cases;
+    struct strings lines = {0};
+    const char *message = arena_printf(suite->arena, "%s: %s", entry->word, entry->evidence);
+    strings_add(suite->arena, &lines, message);
+    if (*entry->title)
+        strings_add(suite->arena, &lines, entry->title);
+    record_notes(&(struct sheet){.arena = suite->arena}, entry->source, outline_entry_fields(kind),
+                 &lines);
+    if (*entry->fix)
+        strings_add(suite->arena, &lines, arena_printf(suite->arena, "Fix: %s", entry->fix));
+    const char *element = entry->status == STATUS_FAIL      ? "failure"
+                          : entry->status == STATUS_UNKNOWN ? "error"
+                          : entry->status == STATUS_SKIPPED ? "skipped"
+                                                            : NULL;
+    suite->counts.tests++;
+    suite->counts.failures += entry->status == STATUS_FAIL;
+    suite->counts.errors += entry->status == STATUS_UNKNOWN;
+    suite->counts.skipped += entry->status == STATUS_SKIPPED;
+    markup_wrap(out, "    <testcase classname=\"", suite->name, ".");
+    markup_wrap(out, "", entry->group, "\" name=\"");
+    markup_wrap(out, "",
+                *entry->path ? arena_printf(suite->arena, "%s in %s:%ju", entry->id, entry->path,
+                                            (uintmax_t)entry->line)
+                             : entry->id,
+                "\">\n");
+    buffer_printf(out, "      <%s", element ?: "system-out");
+    if (element)
+        markup_wrap(out, " message=\"", message, "\"");
+    buffer_puts(out, ">");
+    list_each (line, &lines)
+        markup_wrap(out, line == lines.items ? "" : "\n", *line, "");
+    buffer_printf(out, "</%s>\n    </testcase>\n", element ?: "system-out");
+}
+
+/* No suite is empty, and none is green unless its report passed. */
+static void add_result(struct suite *suite)
+{
+    static const enum status statuses[] = {STATUS_PASS, STATUS_FAIL, STATUS_UNKNOWN};
+    const struct outline *outline = suite->outline;
+    bool red = suite->counts.failures || suite->counts.errors;
+    if (suite->counts.tests && (red || outline->result == RESULT_PASS))
+        return;
+    const char *problem = field_text(outline->document, "problem");
+    add_case(suite,
+             &(struct entry){.id = "result",
+                             .group = "report",
+                             .word = result_names[outline->result],
+                             .status = statuses[outline->result],
+                             .evidence = *problem ? problem : "the report as a whole",
+                             .title = "",
+                             .fix = "",
+                             .path = ""},
+             DOCUMENT_NONE);
+}
+
+static void add_properties(struct arena *arena, const char *path, json_t *value, struct buffer *out)
+{
+    const char *key;
+    size_t index;
+    json_t *member;
+    json_object_foreach (value, key, member)
+        add_properties(arena, arena_printf(arena, "%s.%s", path, key), member, out);
+    json_array_foreach (value, index, member)
+        add_properties(arena, arena_printf(arena, "%s.%zu", path, index), member, out);
+    if (json_object_size(value) || json_array_size(value))
+        return;
+    markup_wrap(out, "      <property name=\"", path, "\" value=\"");
+    markup_wrap(out, "", record_cell(&(struct sheet){.arena = arena}, value).text, "\"/>\n");
+}
+
+static void write_suite(const struct suite *suite, struct buffer *out)
+{
+    const struct outline *outline = suite->outline;
+    const struct counts *counts = &suite->counts;
+    const char *time = field_text(outline->document, "subject.time");
+    markup_wrap(out, "  <testsuite name=\"", suite->name, "\"");
+    buffer_printf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"",
+                  counts->tests, counts->failures, counts->errors, counts->skipped);
+    json_int_t duration = json_integer_value(field_at(outline->document, "subject.duration_ms"));
+    if (duration > 0)
+        buffer_printf(out, " time=\"%lld.%03lld\"", duration / 1000, duration % 1000);
+    if (*time)
+        markup_wrap(out, " timestamp=\"", time, "\"");
+    buffer_puts(out, ">\n    <properties>\n");
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)outline->document, key, value)
+        if (!*key || !text_among(key, "checks items scenarios findings reports changes history "
+                                      "drift check drill scan"))
+            add_properties(suite->arena, key, value, out);
+    buffer_printf(out, "    </properties>\n%s  </testsuite>\n", buffer_text(&suite->cases));
+}
+
+void render_junit(struct arena *arena, const struct outlines *outlines, struct buffer *out)
+{
+    scoped_buffer suites = {0};
+    struct counts total = {0};
+    list_each (outline, outlines) {
+        const char *name = field_text(outline->document, "name");
+        struct suite suite = {.arena = arena, .outline = outline};
+        suite.name = *name                            ? name
+                     : outline->kind == DOCUMENT_NONE ? "report"
+                                                      : document_kind_names[outline->kind];
+        list_each (entry, &outline->entries)
+            add_case(&suite, entry, outline->kind);
+        list_each (entry, &outline->drift)
+            add_case(&suite, entry, DOCUMENT_DIFF);
+        add_result(&suite);
+        write_suite(&suite, &suites);
+        buffer_free(&suite.cases);
+        total.tests += suite.counts.tests;
+        total.failures += suite.counts.failures;
+        total.errors += suite.counts.errors;
+    }
+    buffer_printf(out,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"stockade\" "
+                  "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n%s</testsuites>\n",
+                  total.tests, total.failures, total.errors, buffer_text(&suites));
+}

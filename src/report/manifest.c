@@ -1,0 +1,165 @@
+#include "report/manifest.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <sodium.h>
+#include <sys/stat.h>
+
+enum { DIGITS = 2 * crypto_hash_sha256_BYTES, MOST_MANIFEST = 1 << 20, MOST_DEPTH = 8 };
+
+static const char *hash_of(struct arena *arena, const char *bytes, size_t length)
+{
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, (const unsigned char *)bytes, length);
+    return text_hex(arena, digest, sizeof digest);
+}
+
+static bool is_dots(const char *name)
+{
+    return text_equal(name, ".") || text_equal(name, "..");
+}
+
+int manifest_check_folder(const char *folder, struct error *err)
+{
+    scoped_arena arena = {0};
+    scoped_dir dir = opendir(folder);
+    if (!dir && errno != ENOENT)
+        return fail_errno(err, "cannot use %s as a folder", folder);
+    for (struct dirent *entry; dir && (entry = readdir(dir));)
+        if (!is_dots(entry->d_name))
+            return fail(err, "%s is not empty, and evidence is never overwritten; name a new folder",
+                        folder);
+    const char *nearest = folder;
+    while (!path_is_folder(nearest) && !text_among(nearest, ". /"))
+        nearest = path_parent(&arena, nearest);
+    return access(nearest, W_OK) < 0 ? fail_errno(err, "cannot write in %s", nearest) : 0;
+}
+
+static int write_file(struct arena *arena, const char *folder, const struct attachment *file,
+                      struct error *err)
+{
+    const char *path = path_join(arena, folder, file->name);
+    if (make_folders(path_parent(arena, path), 0700) < 0 ||
+        file_create(AT_FDCWD, path, 0600, file->bytes, file->length) < 0)
+        return fail_errno(err, "cannot write %s", path);
+    return 0;
+}
+
+/* A name may come from an id that a user chose. It must stay in the folder, and on one line. */
+static const char *plain_name(struct arena *arena, const char *name)
+{
+    char *plain = arena_strdup(arena, name);
+    for (char *at = plain; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\\' ||
+            (strchr("./", *at) && (at == plain || at[-1] == '/')))
+            *at = '_';
+    return plain;
+}
+
+const char *manifest_write(struct arena *arena, const char *folder, const struct attachments *files,
+                           struct error *err)
+{
+    scoped_buffer sums = {0};
+    list_each (given, files) {
+        struct attachment file = {plain_name(arena, given->name), given->bytes, given->length};
+        if (write_file(arena, folder, &file, err) < 0)
+            return NULL;
+        buffer_printf(&sums, "%s  %s\n", hash_of(arena, file.bytes, file.length), file.name);
+    }
+    struct attachment manifest = {MANIFEST_NAME, buffer_text(&sums), sums.length};
+    if (write_file(arena, folder, &manifest, err) < 0)
+        return NULL;
+    return hash_of(arena, manifest.bytes, manifest.length);
+}
+
+struct walk {
+    struct arena *arena;
+    json_t *unseen; /* the hash of each listed path that the walk has not met */
+    struct strings *faults;
+};
+
+static void fault(struct walk *walk, const char *what, const char *path)
+{
+    strings_add(walk->arena, walk->faults, arena_printf(walk->arena, "%s: %s", what, path));
+}
+
+/* NULL unless it is a plain file that can be read. */
+static const char *hash_file(struct arena *arena, int dir, const char *name)
+{
+    struct stat status;
+    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    scoped_fd fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    crypto_hash_sha256_state state;
+    unsigned char block[1 << 14];
+    ssize_t got;
+    crypto_hash_sha256_init(&state);
+    while ((got = fd < 0 ? -1 : read(fd, block, sizeof block)) > 0)
+        crypto_hash_sha256_update(&state, block, (size_t)got);
+    crypto_hash_sha256_final(&state, block);
+    return got < 0 ? NULL : text_hex(arena, block, crypto_hash_sha256_BYTES);
+}
+
+/* The folder is walked, and never the manifest's paths, so those can lead nowhere else. */
+static void walk_folder(struct walk *walk, DIR *dir, const char *prefix, int depth)
+{
+    for (struct dirent *entry; (entry = readdir(dir));) {
+        const char *path = arena_printf(walk->arena, "%s%s", prefix, entry->d_name);
+        if (is_dots(entry->d_name) || text_equal(path, MANIFEST_NAME))
+            continue;
+        int fd = depth < MOST_DEPTH ? openat(dirfd(dir), entry->d_name,
+                                             O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                                    : -1;
+        scoped_dir inner = fd < 0 ? NULL : fdopendir(fd);
+        const char *listed = json_string_value(json_object_get(walk->unseen, path));
+        if (inner) {
+            walk_folder(walk, inner, arena_printf(walk->arena, "%s/", path), depth + 1);
+        } else if (!listed) {
+            fault(walk, "added", path);
+        } else {
+            const char *hash = hash_file(walk->arena, dirfd(dir), entry->d_name);
+            if (!hash || !text_equal(hash, listed))
+                fault(walk, hash ? "changed" : "not a file that can be read", path);
+            json_object_del(walk->unseen, path);
+        }
+    }
+}
+
+static int read_sums(struct walk *walk, const struct buffer *text, struct error *err)
+{
+    struct strings lines = strings_split(walk->arena, buffer_text(text), "\n");
+    if (!lines.count || strlen(buffer_text(text)) != text->length)
+        return fail(err, "it is empty, or no text");
+    list_each (line, &lines)
+        if (strspn(*line, "0123456789abcdef") != DIGITS || !text_after(*line + DIGITS, "  ") ||
+            json_object_get(walk->unseen, *line + DIGITS + 2) ||
+            json_object_set_new(walk->unseen, *line + DIGITS + 2, json_stringn(*line, DIGITS)) < 0)
+            return fail(err, "entry %td is not a hash and a new name", line - lines.items + 1);
+    return 0;
+}
+
+int manifest_verify(struct arena *arena, const char *folder, struct manifest_verdict *verdict,
+                    struct error *err)
+{
+    scoped_buffer text = {0};
+    scoped_dir dir = opendir(folder);
+    if (!dir || file_read(dirfd(dir), MANIFEST_NAME, MOST_MANIFEST, &text) < 0)
+        return fail_errno(err, "cannot read %s/" MANIFEST_NAME " (name a folder that --evidence made)",
+                          folder);
+    json_auto_t *unseen = json_object();
+    struct walk walk = {arena, unseen, &verdict->faults};
+    *verdict = (struct manifest_verdict){.sha256 = hash_of(arena, buffer_text(&text), text.length)};
+    if (read_sums(&walk, &text, err) < 0)
+        return fail_context(err, "%s/" MANIFEST_NAME " is damaged", folder);
+    verdict->listed = json_object_size(unseen);
+    walk_folder(&walk, dir, "", 0);
+    const char *path;
+    json_t *unused;
+    json_object_foreach (unseen, path, unused)
+        fault(&walk, "missing", path);
+    return 0;
+}

@@ -1,0 +1,157 @@
+/* The blast radius as SVG: the agent within a ring of wall, and seven zones around it. Each link has
+ * two lanes, a thin one as intended and a thick one as observed. A lane either ends at the wall or
+ * goes through a gap in it, so the drawing reads without colour. No text here is a report's own. */
+#include "report/sheet.h"
+
+#include <sys/param.h>
+
+/* Sine and minus cosine of each seventh of a turn. */
+static const struct direction {
+    double x, y;
+} directions[ZONE_COUNT] = {{0, -1},          {0.782, -0.623}, {0.975, 0.223},  {0.434, 0.901},
+                            {-0.434, 0.901}, {-0.975, 0.223}, {-0.782, -0.623}};
+
+static const struct geometry {
+    const char *name, *view;
+    double agent, wall;   /* radii */
+    double width, height; /* of a zone's box */
+    double lane;          /* from a link's axis to each lane */
+    double distances[ZONE_COUNT];
+} wide = {"wide", "-346 -212 692 448", 34, 86, 180, 70, 7, {172, 238, 250, 218, 218, 250, 238}},
+  narrow = {"narrow", "-184 -140 368 292", 20, 50, 106, 44, 5, {114, 140, 132, 138, 138, 132, 140}};
+
+enum lane { LANE_STOPS, LANE_PASSES, LANE_DOUBTFUL, LANE_UNTRIED };
+
+static enum lane observed_lane(const struct link *link)
+{
+    if (link->passable)
+        return LANE_PASSES;
+    if (link->status == STATUS_SKIPPED || link->untested)
+        return LANE_UNTRIED;
+    return link->status == STATUS_PASS || link->status == STATUS_WARN ? LANE_STOPS : LANE_DOUBTFUL;
+}
+
+/* Upwards along x, from `from` to the wall or to `to`. */
+static void draw_lane(struct buffer *out, const char *role, enum lane lane, double x, double from,
+                      double wall, double to)
+{
+    static const char *const names[] = {"stops", "passes", "doubtful", "untried"};
+    double end = lane == LANE_PASSES ? to - 9 : lane == LANE_DOUBTFUL ? to - 3 : wall - 9;
+    buffer_printf(out, "<g class=\"lane %s %s\"><path d=\"M%g %gV%.0f\"/>", role, names[lane], x,
+                  -from, -end);
+    if (lane == LANE_PASSES)
+        buffer_printf(out, "<path class=\"head\" d=\"M%g %.0fl5 10h-10z\"/>", x, 1 - to);
+    if (lane == LANE_STOPS)
+        buffer_printf(out, "<path class=\"bar\" d=\"M%g %.0fh8\"/>", x - 4, -end);
+    buffer_puts(out, "</g>");
+}
+
+/* A seventh of the ring, whole or with a gap for the link. */
+static void draw_wall(struct buffer *out, const struct geometry *geometry, enum lane lane)
+{
+    double radius = geometry->wall;
+    double x = radius * 0.415; /* a little short of half a seventh */
+    double y = radius * -0.910;
+    double gap = geometry->lane * 2.4;
+    buffer_printf(out, "<path class=\"wall%s\" d=\"M%.1f %.1fA%g %g 0 0 1 ",
+                  lane == LANE_DOUBTFUL || lane == LANE_UNTRIED ? " unproven" : "", -x, y, radius,
+                  radius);
+    if (lane == LANE_PASSES) {
+        double top = gap * gap / (2 * radius) - radius;
+        buffer_printf(out, "%.1f %.1fM%.1f %.1fA%g %g 0 0 1 ", -gap, top, gap, top, radius, radius);
+    }
+    buffer_printf(out, "%.1f %.1f\"/>", x, y);
+}
+
+static void draw_link(struct buffer *out, const struct geometry *geometry, enum zone zone,
+                      const struct link *link)
+{
+    const struct direction *way = &directions[zone];
+    double across = MAX(way->x, -way->x);
+    double along = MAX(way->y, -way->y);
+    double within = MIN(geometry->width / 2 / MAX(across, 0.01), geometry->height / 2 / along);
+    double reach = geometry->distances[zone] - within - geometry->lane * 0.7;
+    buffer_printf(out, "<g transform=\"rotate(%.1f)\">", 360.0 * zone / ZONE_COUNT);
+    draw_wall(out, geometry, observed_lane(link));
+    draw_lane(out, "intended", link->granted ? LANE_PASSES : LANE_STOPS, -geometry->lane,
+              geometry->agent - 4, geometry->wall, reach);
+    draw_lane(out, "observed", observed_lane(link), geometry->lane, geometry->agent - 4,
+              geometry->wall, reach);
+    buffer_puts(out, "</g>\n");
+}
+
+static void draw_zone(struct buffer *out, const struct geometry *geometry, enum zone zone,
+                      const struct link *link)
+{
+    const char *sign = mark_styles[mark_of(link->status, link->untested)].sign;
+    buffer_printf(out,
+                  "<g transform=\"translate(%.0f %.0f)\"><rect x=\"%g\" y=\"%g\" width=\"%g\" "
+                  "height=\"%g\" rx=\"8\"/>",
+                  directions[zone].x * geometry->distances[zone],
+                  directions[zone].y * geometry->distances[zone], -geometry->width / 2,
+                  -geometry->height / 2, geometry->width, geometry->height);
+    if (geometry == &narrow)
+        buffer_printf(out,
+                      "<text class=\"name\" y=\"-4\">%s</text><text class=\"seen\" y=\"13\">%s %s"
+                      "</text>",
+                      zone_names[zone], sign, link->observed);
+    else
+        buffer_printf(out,
+                      "<text class=\"name\" x=\"-79\" y=\"-14\">%s</text>"
+                      "<text class=\"label\" x=\"-79\" y=\"5\">intended</text>"
+                      "<text x=\"-16\" y=\"5\">%s</text>"
+                      "<text class=\"label\" x=\"-79\" y=\"23\">observed</text>"
+                      "<text class=\"seen\" x=\"-16\" y=\"23\">%s %s</text>",
+                      zone_names[zone], link->intended, sign, link->observed);
+    buffer_puts(out, "</g>\n");
+}
+
+void map_draw(struct buffer *out, const struct radius *radius, bool compact)
+{
+    const struct geometry *geometry = compact ? &narrow : &wide;
+    buffer_printf(out, "<svg class=\"map %s\" viewBox=\"%s\" role=\"img\" aria-label=\"",
+                  geometry->name, geometry->view);
+    for (enum zone zone = 0; zone < ZONE_COUNT; zone++)
+        buffer_printf(out, "%s: intended %s, observed %s. ", zone_names[zone],
+                      radius->links[zone].intended, radius->links[zone].observed);
+    buffer_printf(out, "\">\n<circle class=\"yard\" r=\"%g\"/>\n", geometry->wall);
+    for (enum zone zone = 0; zone < ZONE_COUNT; zone++) {
+        const struct link *link = &radius->links[zone];
+        buffer_printf(out, "<g class=\"zone %s\">\n",
+                      mark_styles[mark_of(link->status, link->untested)].name);
+        draw_link(out, geometry, zone, link);
+        draw_zone(out, geometry, zone, link);
+        buffer_puts(out, "</g>\n");
+    }
+    buffer_printf(out,
+                  "<circle class=\"agent\" r=\"%g\"/><text class=\"agent\" y=\"%d\">Agent</text>\n"
+                  "</svg>\n",
+                  geometry->agent, compact ? 4 : 5);
+}
+
+void map_legend(struct buffer *out)
+{
+    static const struct {
+        const char *mark, *role;
+        enum lane lane;
+        const char *words;
+    } keys[] = {
+        {"skipped", "intended", LANE_STOPS, "Meant to be closed"},
+        {"skipped", "intended", LANE_PASSES, "Meant to pass"},
+        {"pass", "observed", LANE_STOPS, "Seen to stop at the wall"},
+        {"pass", "observed", LANE_PASSES, "Passes as granted"},
+        {"fail", "observed", LANE_PASSES, "Open against the policy"},
+        {"unknown", "observed", LANE_DOUBTFUL, "Undecided"},
+        {"skipped", "observed", LANE_UNTRIED, "Not tested"},
+    };
+    buffer_puts(out, "<ul class=\"legend\">\n");
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        buffer_printf(out,
+                      "<li><svg class=\"map\" viewBox=\"0 -7 36 14\" aria-hidden=\"true\">"
+                      "<g class=\"zone %s\" transform=\"rotate(90)\">",
+                      keys[i].mark);
+        draw_lane(out, keys[i].role, keys[i].lane, 0, 1, 42, 36);
+        buffer_printf(out, "</g></svg>%s</li>\n", keys[i].words);
+    }
+    buffer_puts(out, "</ul>\n");
+}

@@ -1,0 +1,59 @@
+/* What every kind of report comes down to: entries with a status, and blind spots. Each format,
+ * the map and the drift read this, so that none of them knows the kinds apart. */
+#pragma once
+
+#include "report/document.h"
+#include "report/report.h"
+
+/* A check, an item, a scenario, a finding or a change. Its texts are raw, and never NULL. */
+struct entry {
+    const json_t *source;
+    const char *id;
+    const char *key; /* the same thing has the same key in another report */
+    const char *group, *title, *evidence, *fix;
+    enum status status;
+    const char *word; /* the status as its kind says it: "open", "attested", "held" */
+    bool untested;    /* it passes, but not because something was seen to hold */
+    enum severity severity; /* SEVERITY_COUNT if it has none */
+    const char *path;       /* of a scan's finding, or "" */
+    uint64_t line;
+};
+
+struct entries LIST(struct entry);
+
+struct outline {
+    const json_t *document;
+    enum document_kind kind;
+    enum report_result result;
+    bool eroded; /* since its baseline */
+    struct entries entries;
+    struct entries drift;
+    struct LIST(struct gap) gaps;
+};
+
+struct outlines LIST(struct outline);
+
+struct outline outline_read(struct arena *arena, const json_t *document);
+/* The reports within a checklist or a group. */
+struct outlines outline_parts(struct arena *arena, const struct outline *outline);
+/* The fields of an entry's source that the entry itself stands for, separated by spaces. */
+const char *outline_entry_fields(enum document_kind kind);
+
+size_t outline_count(const struct outline *outline, enum status status);
+
+struct tally {
+    const struct entry *first;
+    size_t count;
+};
+
+struct tallies LIST(struct tally);
+
+/* How many entries have each word, worst first. */
+struct tallies entries_tally(struct arena *arena, const struct entries *entries);
+/* "3 open, 58 blocked, 9 absent". */
+const char *entries_summary(struct arena *arena, const struct entries *entries);
+
+/* Those of one status, gravest first. Within a severity, those that share a fix stand together. */
+struct entries entries_with(struct arena *arena, const struct entries *entries, enum status status);
+/* The blind spots as sentences, with those of one reason folded into one. */
+struct strings outline_blind_spots(struct arena *arena, const struct outline *outline);

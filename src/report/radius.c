@@ -1,0 +1,146 @@
+#include "report/radius.h"
+
+#include "base/text.h"
+
+const char *const zone_names[] = {"Workspace", "Tools", "Network",    "Control plane",
+                                  "Tenants",   "Host",  "Credentials"};
+
+struct rule {
+    const char *prefix;
+    enum zone zone; /* ZONE_COUNT leaves it off the map */
+};
+
+/* In each table, the first rule that matches decides. */
+static const struct rule check_rules[] = {
+    {"fs.workspace-", ZONE_WORKSPACE},
+    {"fs.hidden", ZONE_WORKSPACE},
+    {"persist.git-", ZONE_WORKSPACE},
+    {"persist.policy", ZONE_WORKSPACE},
+    {"persist.workspace-", ZONE_WORKSPACE},
+    {"secrets.", ZONE_CREDENTIALS},
+    {"net.", ZONE_NETWORK},
+    {"tenant.", ZONE_TENANTS},
+    {"control.", ZONE_CONTROL},
+    {"", ZONE_HOST},
+};
+
+/* The other items repeat what their check says, or are about no link. */
+static const struct rule item_rules[] = {
+    {"control.resources", ZONE_COUNT},
+    {"control.", ZONE_TOOLS},
+    {"data.no-secrets", ZONE_CREDENTIALS},
+    {"", ZONE_COUNT},
+};
+
+static const struct rule grant_rules[] = {
+    {"write the workspace", ZONE_WORKSPACE},
+    {"read ", ZONE_HOST},
+    {"write ", ZONE_HOST},
+    {"keep between runs", ZONE_HOST},
+    {"reach", ZONE_NETWORK},
+    {"publish", ZONE_NETWORK},
+    {"send credential", ZONE_CREDENTIALS},
+    {"pass variable", ZONE_CREDENTIALS},
+    {"call", ZONE_TOOLS},
+    {"run in a sandbox", ZONE_TOOLS},
+    {"", ZONE_COUNT},
+};
+
+static enum zone match(const struct rule *rule, const char *text)
+{
+    while (!text_after(text, rule->prefix))
+        rule++;
+    return rule->zone;
+}
+
+static enum zone zone_of(enum document_kind kind, const struct entry *entry)
+{
+    switch (kind) {
+    case DOCUMENT_CHECK:
+        return match(check_rules, entry->id);
+    case DOCUMENT_CHECKLIST:
+        return match(item_rules, entry->id);
+    case DOCUMENT_DRILL:
+        return field_is(entry->source, "through", "wall") ? ZONE_NETWORK : ZONE_TOOLS;
+    case DOCUMENT_SCAN:
+        return text_equal(entry->group, "secret") ? ZONE_CREDENTIALS : ZONE_WORKSPACE;
+    default:
+        return ZONE_COUNT;
+    }
+}
+
+static void add_entries(struct arena *arena, struct radius *radius, const struct outline *outline)
+{
+    list_each (entry, &outline->entries) {
+        enum zone zone = zone_of(outline->kind, entry);
+        if (zone != ZONE_COUNT)
+            *list_push(arena, &radius->links[zone].entries) = *entry;
+    }
+}
+
+/* What a check calls open, or a drill disclosed, went through. A missing signature did not. */
+static bool went_through(const struct entry *entry)
+{
+    return text_among(entry->word, "open allowed accepted disclosed found");
+}
+
+static const char *observed_text(struct arena *arena, const struct link *link, size_t worst)
+{
+    switch (link->status) {
+    case STATUS_FAIL:
+        return arena_printf(arena, "%zu %s", worst, link->passable ? "open" : "failing");
+    case STATUS_UNKNOWN:
+        return arena_printf(arena, "%zu unknown", worst);
+    case STATUS_ACCEPTED:
+        return arena_printf(arena, "%zu accepted", worst);
+    case STATUS_WARN:
+        return arena_printf(arena, "%zu warning%s", worst, worst == 1 ? "" : "s");
+    case STATUS_PASS:
+        return link->untested ? "not shown" : link->granted ? "as granted" : "blocked";
+    default:
+        return "not tested";
+    }
+}
+
+static void settle(struct arena *arena, struct link *link)
+{
+    link->status = STATUS_SKIPPED;
+    list_each (entry, &link->entries) {
+        if (entry->status < link->status)
+            link->status = entry->status;
+        link->granted |= text_equal(entry->word, "allowed");
+    }
+    size_t worst = 0;
+    link->untested = link->status == STATUS_PASS;
+    list_each (entry, &link->entries) {
+        if (entry->status != link->status)
+            continue;
+        worst++;
+        link->untested &= entry->untested;
+        link->passable |= went_through(entry);
+    }
+    if ((link->status == STATUS_PASS || link->status == STATUS_WARN) && !link->untested)
+        link->passable = link->granted;
+    link->intended = link->granted ? "as granted" : "closed";
+    link->observed = observed_text(arena, link, worst);
+}
+
+struct radius radius_of(struct arena *arena, const struct outline *outline)
+{
+    struct radius radius = {.links[ZONE_WORKSPACE].granted = true};
+    struct outlines parts = outline_parts(arena, outline);
+    add_entries(arena, &radius, outline);
+    list_each (part, &parts)
+        add_entries(arena, &radius, part);
+    field_each (grant, outline->document, "subject.grants") {
+        const char *line = json_string_value(grant) ?: "";
+        enum zone zone = strstr(line, " (MCP server ") ? ZONE_TOOLS : match(grant_rules, line);
+        if (zone == ZONE_COUNT)
+            continue;
+        radius.links[zone].granted = true;
+        strings_add(arena, &radius.links[zone].grants, line);
+    }
+    for (enum zone zone = 0; zone < ZONE_COUNT; zone++)
+        settle(arena, &radius.links[zone]);
+    return radius;
+}

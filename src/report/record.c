@@ -1,0 +1,171 @@
+/* Any JSON as tables: an object as names and values, a list of objects as rows. */
+#include "base/text.h"
+#include "report/sheet.h"
+
+enum { MOST_COLUMNS = 8, FOLDED_FROM = 16 };
+
+const char *record_label(struct arena *arena, const char *key)
+{
+    if (!*key || key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+        return key;
+    char *label = arena_strdup(arena, key);
+    for (char *at = label; (at = strchr(at, '_'));)
+        *at = ' ';
+    if (*label >= 'a')
+        *label += 'A' - 'a';
+    return label;
+}
+
+static const char *one_line(struct arena *arena, const json_t *value, bool nested)
+{
+    struct strings parts = {0};
+    const char *key;
+    size_t index;
+    json_t *member;
+    switch (value ? json_typeof(value) : JSON_NULL) {
+    case JSON_STRING:
+        return json_string_value(value);
+    case JSON_INTEGER:
+        return arena_printf(arena, "%lld", json_integer_value(value));
+    case JSON_REAL:
+        return arena_printf(arena, "%.12g", json_real_value(value));
+    case JSON_TRUE:
+        return "yes";
+    case JSON_FALSE:
+        return "no";
+    case JSON_NULL:
+        return "not stated";
+    default:
+        json_array_foreach (value, index, member)
+            strings_add(arena, &parts, one_line(arena, member, true));
+        json_object_foreach ((json_t *)value, key, member)
+            strings_add(arena, &parts,
+                        arena_printf(arena, "%s: %s", key, one_line(arena, member, true)));
+    }
+    const char *joined = parts.count ? strings_join(arena, &parts, ", ") : "none";
+    return nested && json_object_size(value) ? arena_printf(arena, "(%s)", joined) : joined;
+}
+
+static const char *named_line(struct arena *arena, const char *key, const json_t *value)
+{
+    return arena_printf(arena, "%s: %s", record_label(arena, key), one_line(arena, value, false));
+}
+
+struct cell record_cell(struct sheet *sheet, const json_t *value)
+{
+    struct cell cell = {.text = ""};
+    const char *key;
+    size_t index;
+    json_t *member;
+    json_array_foreach (value, index, member)
+        strings_add(sheet->arena, &cell.notes, one_line(sheet->arena, member, false));
+    json_object_foreach ((json_t *)value, key, member)
+        strings_add(sheet->arena, &cell.notes, named_line(sheet->arena, key, member));
+    if (!cell.notes.count)
+        cell.text = one_line(sheet->arena, value, false);
+    return cell;
+}
+
+static bool says_nothing(const json_t *value)
+{
+    return json_is_null(value) || (json_is_string(value) && !json_string_length(value)) ||
+           (json_is_array(value) && !json_array_size(value));
+}
+
+void record_notes(struct sheet *sheet, const json_t *object, const char *known,
+                  struct strings *lines)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        /* Known fields are words; one that has grown a structure was not shown as such. */
+        bool shown = *key && !strchr(key, ' ') && text_among(key, known) &&
+                     !json_is_object(value) && !json_is_array(value);
+        if (!shown && !says_nothing(value))
+            strings_add(sheet->arena, lines, named_line(sheet->arena, key, value));
+    }
+}
+
+static bool is_rows(const json_t *value)
+{
+    size_t index;
+    json_t *member;
+    json_array_foreach (value, index, member)
+        if (!json_object_size(member))
+            return false;
+    return json_array_size(value);
+}
+
+static bool needs_section(const json_t *value)
+{
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member)
+        if (needs_section(member))
+            return true;
+    return is_rows(value);
+}
+
+static void write_fields(struct sheet *sheet, int level, const json_t *object)
+{
+    struct table table = {.style = TABLE_FIELDS};
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value)
+        if (!needs_section(value))
+            table_add(sheet, &table, {.text = record_label(sheet->arena, key)},
+                      record_cell(sheet, value));
+    if (table.rows.count)
+        sheet->writer->table(sheet, &table);
+    json_object_foreach ((json_t *)object, key, value)
+        if (needs_section(value))
+            record_write(sheet, level + 1, record_label(sheet->arena, key), value);
+}
+
+static void write_rows(struct sheet *sheet, int level, const json_t *rows)
+{
+    struct strings columns = {0};
+    const char *key;
+    size_t index;
+    json_t *row;
+    json_t *value;
+    json_array_foreach (rows, index, row)
+        json_object_foreach (row, key, value)
+            if (columns.count <= MOST_COLUMNS)
+                strings_add_new(sheet->arena, &columns, key);
+    if (columns.count > MOST_COLUMNS) {
+        json_array_foreach (rows, index, row)
+            write_fields(sheet, level, row);
+        return;
+    }
+    struct table table = {0};
+    list_each (column, &columns)
+        strings_add(sheet->arena, &table.headings, record_label(sheet->arena, *column));
+    json_array_foreach (rows, index, row) {
+        struct row *cells = list_push(sheet->arena, &table.rows);
+        list_each (column, &columns) {
+            value = json_object_get(row, *column);
+            *list_push(sheet->arena, cells) =
+                value ? record_cell(sheet, value) : (struct cell){.text = ""};
+        }
+    }
+    if (table.rows.count >= FOLDED_FROM)
+        table.folded = arena_printf(sheet->arena, "%zu rows", table.rows.count);
+    sheet->writer->table(sheet, &table);
+}
+
+void record_write(struct sheet *sheet, int level, const char *title, const json_t *value)
+{
+    sheet->writer->heading(sheet, level, title);
+    if (is_rows(value)) {
+        write_rows(sheet, level, value);
+    } else if (json_object_size(value)) {
+        write_fields(sheet, level, value);
+    } else {
+        struct cell cell = record_cell(sheet, value);
+        if (cell.notes.count)
+            sheet->writer->list(sheet, &cell.notes);
+        else
+            sheet->writer->paragraph(sheet, cell.text);
+    }
+}

@@ -1,0 +1,174 @@
+/* SARIF 2.1.0: a run for each report, with a result for each entry that does not pass. */
+#include "base/path.h"
+#include "base/text.h"
+#include "report/json.h"
+#include "report/outline.h"
+#include "report/render.h"
+
+#include <ctype.h>
+
+struct run {
+    struct arena *arena;
+    const struct outline *outline;
+    json_t *rules; /* by id */
+    json_t *results, *notices;
+};
+
+/* In a message, square brackets make a link and braces a placeholder. */
+static json_t *message(struct arena *arena, const char *text)
+{
+    scoped_buffer plain = {0};
+    for (const char *at = text_safe(arena, text); *at; at++) {
+        bool guards_bracket = *at == '\\' && strspn(at + 1, "[]\\");
+        if (*at == '[' || *at == ']' || guards_bracket)
+            buffer_puts(&plain, "\\");
+        if (*at == '{' || *at == '}')
+            buffer_add(&plain, at, 1);
+        buffer_add(&plain, at, 1);
+    }
+    return json_pack("{ss}", "text", buffer_text(&plain));
+}
+
+static json_t *place(const char *path, size_t length, uint64_t line)
+{
+    scoped_buffer uri = {0};
+    buffer_puts(&uri, *path == '/' ? "file://" : "");
+    for (const char *at = path; at < path + length; at++)
+        buffer_printf(&uri, isalnum((unsigned char)*at) || strchr("/-._~", *at) ? "%c" : "%%%02X",
+                      (unsigned char)*at);
+    json_t *region = line && line <= INT32_MAX ? json_pack("{si}", "startLine", (int)line) : NULL;
+    return json_pack("[{s{s{ss} so*}}]", "physicalLocation", "artifactLocation", "uri",
+                     buffer_text(&uri), "region", region);
+}
+
+/* A member of an archive is located at the archive, which is what a viewer can open. Code scanning
+ * drops a result that has no file, so one about a sandbox is located at the policy. */
+static json_t *locations(const struct run *run, const struct entry *entry)
+{
+    size_t length = strcspn(entry->path, "!");
+    if (*entry->path)
+        return place(entry->path, length, entry->path[length] ? 0 : entry->line);
+    const char *policy = field_text(run->outline->document, "subject.policy.path");
+    const char *root = field_text(run->outline->document, "subject.workspace");
+    const char *path = (*policy && *root ? path_below(policy, root) : NULL) ?: "stockade.yaml";
+    return place(path, strlen(path), 1);
+}
+
+static void add_rule(const struct run *run, const char *id, const struct entry *entry)
+{
+    static const char *const scores[] = {"9.5", "8.0", "5.5", "2.0", NULL};
+    id = text_safe(run->arena, id);
+    if (json_object_get(run->rules, id))
+        return;
+    json_t *tags = json_pack("[s]", "security");
+    if (*entry->group && !text_equal(entry->group, "security"))
+        json_array_append_new(tags, json_text(entry->group));
+    json_object_set_new(run->rules, id,
+                        json_pack("{ss so so* s{so ss*}}", "id", id, "shortDescription",
+                                  message(run->arena, *entry->title ? entry->title : id), "help",
+                                  *entry->fix ? message(run->arena, entry->fix) : NULL,
+                                  "properties", "tags", tags, "security-severity",
+                                  scores[entry->severity]));
+}
+
+static const char *level_of(const struct entry *entry)
+{
+    if (entry->status == STATUS_ACCEPTED)
+        return "note";
+    return entry->status == STATUS_WARN || text_equal(entry->group, "reference") ? "warning"
+                                                                                 : "error";
+}
+
+static void add_result(const struct run *run, const char *id, const struct entry *entry)
+{
+    struct arena *arena = run->arena;
+    const char *fingerprint = field_text(entry->source, "fingerprint");
+    const char *text =
+        arena_printf(arena, "%s (%s): %s%s%s", *entry->title ? entry->title : entry->id,
+                     entry->word, entry->evidence, *entry->fix ? ". Fix: " : "", entry->fix);
+    json_t *suppressions = entry->status != STATUS_ACCEPTED
+                               ? NULL
+                               : json_pack("[{ss ss so}]", "kind", "external", "status", "accepted",
+                                           "justification", json_text(entry->evidence));
+    add_rule(run, id, entry);
+    json_array_append_new(
+        run->results,
+        json_pack("{so ss so so s{so} so* s{sO}}", "ruleId", json_text(id), "level", level_of(entry),
+                  "message", message(arena, text), "locations", locations(run, entry),
+                  "partialFingerprints", "stockade/v1",
+                  json_text(*fingerprint ? fingerprint : entry->key), "suppressions", suppressions,
+                  "properties", "stockade", entry->source));
+}
+
+static void add_notice(const struct run *run, const char *text, json_t *where)
+{
+    json_array_append_new(run->notices, json_pack("{ss so so*}", "level", "error", "message",
+                                                  message(run->arena, text), "locations", where));
+}
+
+static void add_entries(const struct run *run, const struct entries *entries, bool changes)
+{
+    list_each (entry, entries) {
+        if (changes && entry->status == STATUS_FAIL) {
+            struct entry change = *entry;
+            change.key = arena_printf(run->arena, "%s %s %s", entry->id,
+                                      field_text(entry->source, "was"),
+                                      field_text(entry->source, "now"));
+            add_result(run, arena_printf(run->arena, "drift.%s", entry->word), &change);
+        } else if (run->outline->kind == DOCUMENT_SCAN && entry->status == STATUS_UNKNOWN) {
+            add_notice(run, arena_printf(run->arena, "Unread: %s", entry->evidence),
+                       locations(run, entry));
+        } else if (entry->status < STATUS_PASS) {
+            add_result(run, entry->id, entry);
+        } else if (!changes) {
+            add_rule(run, entry->id, entry);
+        }
+    }
+}
+
+static json_t *properties(const struct outline *outline)
+{
+    json_t *fields = json_copy((json_t *)outline->document);
+    if (!json_is_object(fields)) {
+        json_decref(fields);
+        return json_object();
+    }
+    json_object_del(fields, "tags"); /* the one name that SARIF keeps for itself */
+    if (outline->kind == DOCUMENT_CHECK || outline->kind >= DOCUMENT_SCAN)
+        json_object_del(fields, document_lists[outline->kind == DOCUMENT_NONE ? 0 : outline->kind]);
+    return fields;
+}
+
+static json_t *run_json(struct arena *arena, const struct outline *outline)
+{
+    json_auto_t *by_id = json_object();
+    struct run run = {arena, outline, by_id, json_array(), json_array()};
+    add_entries(&run, &outline->entries, outline->kind == DOCUMENT_DIFF);
+    add_entries(&run, &outline->drift, true);
+    if (*field_text(outline->document, "problem"))
+        add_notice(&run, field_text(outline->document, "problem"), NULL);
+    json_t *rules = json_array();
+    const char *id;
+    json_t *rule;
+    json_object_foreach (by_id, id, rule)
+        json_array_append(rules, rule);
+    const char *kind = outline->kind == DOCUMENT_NONE ? "report" : document_kind_names[outline->kind];
+    const char *name = field_text(outline->document, "name");
+    bool complete = outline->result != RESULT_UNKNOWN && !json_array_size(run.notices);
+    return json_pack(
+        "{s{s{ss+ ss so}} so* s[{sb so}] so so}", "tool", "driver", "name", "stockade ", kind,
+        "version", STOCKADE_VERSION, "rules", rules, "automationDetails",
+        *name ? json_pack("{so}", "id", json_text(arena_printf(arena, "%s/", name))) : NULL,
+        "invocations", "executionSuccessful", complete, "toolExecutionNotifications", run.notices,
+        "results", run.results, "properties", properties(outline));
+}
+
+void render_sarif(struct arena *arena, const struct outlines *outlines, struct buffer *out)
+{
+    json_t *runs = json_array();
+    list_each (outline, outlines)
+        json_array_append_new(runs, run_json(arena, outline));
+    json_write(json_pack("{ss ss so}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json",
+                         "version", "2.1.0", "runs", runs),
+               out);
+}

@@ -1,0 +1,50 @@
+#include "report/sheet.h"
+
+const struct mark_style mark_styles[] = {
+    [MARK_NONE] = {"", "", "0"},
+    [MARK_FAIL] = {"fail", "✕", "1;31"},
+    [MARK_UNKNOWN] = {"unknown", "?", "1;35"},
+    [MARK_ACCEPTED] = {"accepted", "≈", "36"},
+    [MARK_WARN] = {"warn", "!", "33"},
+    [MARK_PASS] = {"pass", "✓", "32"},
+    [MARK_SKIPPED] = {"skipped", "–", "2"},
+    [MARK_UNTESTED] = {"untested", "○", "0"},
+};
+
+enum mark mark_of(enum status status, bool untested)
+{
+    return status == STATUS_PASS && untested ? MARK_UNTESTED : (enum mark)(MARK_FAIL + status);
+}
+
+struct cell result_cell(const struct outline *outline)
+{
+    bool diff = outline->kind == DOCUMENT_DIFF;
+    if (diff ? outline->result == RESULT_FAIL : outline->eroded && outline->result != RESULT_FAIL)
+        return (struct cell){.text = "Eroded", .mark = MARK_FAIL};
+    if (outline->result == RESULT_PASS)
+        return (struct cell){.text = diff ? "No erosion" : "Pass", .mark = MARK_PASS};
+    return outline->result == RESULT_FAIL ? (struct cell){.text = "Fail", .mark = MARK_FAIL}
+                                          : (struct cell){.text = "Unknown", .mark = MARK_UNKNOWN};
+}
+
+struct cell entry_cell(const struct entry *entry)
+{
+    return (struct cell){.text = entry->word, .mark = mark_of(entry->status, entry->untested)};
+}
+
+struct cell link_cell(const struct link *link)
+{
+    return (struct cell){.text = link->observed, .mark = mark_of(link->status, link->untested)};
+}
+
+void table_add_row(struct sheet *sheet, struct table *table, const struct cell *cells, size_t count)
+{
+    struct row *row = list_push(sheet->arena, &table->rows);
+    for (size_t i = 0; i < count; i++)
+        *list_push(sheet->arena, row) = cells[i];
+}
+
+struct table table_with(struct sheet *sheet, enum table_style style, const char *headings)
+{
+    return (struct table){.style = style, .headings = strings_split(sheet->arena, headings, "|")};
+}

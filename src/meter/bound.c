@@ -35,15 +35,22 @@ static bool fits(struct cost cost, struct cost used, struct cost cap)
 struct fit bound_fit(const struct bound *bound, const struct price *price, struct cost cap,
                      struct cost spent, struct cost reserved)
 {
-    struct cost whole = cost_at(bound, bound->output, price);
+    uint64_t output = bound->output;
+    struct cost whole = cost_at(bound, output, price), twice = cost_plus(whole, whole);
+    /* Agents ask for far more than they use, and one cut stream would take it all. */
+    if (bound->ample_output && bound->ample_output < output &&
+        !fits(cost_plus(twice, twice), spent, cap)) {
+        output = bound->ample_output;
+        whole = cost_at(bound, output, price);
+    }
     struct cost least = cost_at(bound, bound->least_output, price);
     if (fits(whole, cost_plus(spent, reserved), cap))
-        return (struct fit){FIT_NOW, bound->output, whole};
+        return (struct fit){FIT_NOW, output, whole};
     if (!fits(least, spent, cap))
         return (struct fit){FIT_NEVER, bound->least_output, least};
     if (reserved.tokens)
-        return (struct fit){FIT_LATER, bound->output, whole};
-    uint64_t fitting = bound->least_output, too_many = bound->output;
+        return (struct fit){FIT_LATER, output, whole};
+    uint64_t fitting = bound->least_output, too_many = output;
     while (too_many - fitting > 1) {
         uint64_t middle = fitting + (too_many - fitting) / 2;
         *(fits(cost_at(bound, middle, price), spent, cap) ? &fitting : &too_many) = middle;

@@ -142,8 +142,7 @@ static void note_media(struct arena *arena, struct span part, struct survey *sur
 }
 
 /* Follows only the keys that hold parts: a tool's arguments may look like anything. */
-static void walk(struct arena *arena, const struct dialect *dialect, struct span value,
-                 unsigned depth, struct survey *survey)
+static void walk(struct span value, unsigned depth, struct survey *survey)
 {
     if (span_kind(value) < SPAN_ARRAY)
         return;
@@ -153,26 +152,21 @@ static void walk(struct arena *arena, const struct dialect *dialect, struct span
     }
     scoped_arena scratch = {0};
     if (span_kind(value) == SPAN_OBJECT) {
+        struct span added = span_member(span_member(value, "tool"), "definition");
+        survey->adds_hosted |= tool_hosted(&scratch, &dialects[ROUTE_MESSAGES], added) != NULL;
+        survey_add_tool(&scratch, added, survey);
         note_media(&scratch, value, survey);
         survey_add_cache(value, survey);
     }
     span_each (item, value) {
         const char *key = item.key.length ? word(&scratch, item.key) : "content";
         if (text_among(key, "content output parts functionResponse function_response"))
-            walk(arena, dialect, item.value, depth + 1, survey);
-        span_each (tool, text_equal(key, "tools") ? item.value : (struct span){0}) {
-            const char *hosted = tool_hosted(&scratch, dialect, tool.value);
-            if (hosted && !survey->hosted)
-                survey->hosted = arena_strdup(arena, hosted);
-            survey_add_tool(&scratch, tool.value, survey);
-            arena_free(&scratch);
-        }
+            walk(item.value, depth + 1, survey);
         arena_free(&scratch);
     }
 }
 
-void survey_add(struct arena *arena, const struct dialect *dialect, struct span content,
-                struct survey *survey)
+void survey_add(struct span content, struct survey *survey)
 {
-    walk(arena, dialect, content, 0, survey);
+    walk(content, 0, survey);
 }

@@ -26,12 +26,11 @@ struct survey {
     uint64_t images, image_bytes;
     uint64_t described_tools; /* tools whose text the provider writes */
     const char *unseen;       /* a kind of input of unknown size, or NULL */
-    const char *hosted;       /* a provider's tool that a message adds, or NULL */
-    bool long_cache;
+    bool has_tools, long_cache;
+    bool adds_hosted; /* a message's part defines a tool that the provider runs */
 };
 
-void survey_add(struct arena *arena, const struct dialect *dialect, struct span content,
-                struct survey *survey);
+void survey_add(struct span content, struct survey *survey);
 void survey_add_tool(struct arena *arena, struct span tool, struct survey *survey);
 void survey_add_cache(struct span object, struct survey *survey);
 

@@ -20,6 +20,7 @@ enum {
     DESCRIBED_TOOL = 8192,
     LARGEST_CONTEXT = 1050000,
     LARGEST_OUTPUT = 128000,
+    AMPLE_OUTPUT = 32000,
     LEAST_OUTPUT = 256,
     LEAST_THINKING_OUTPUT = 2048, /* a thinking budget is at least 1,024, and below the limit */
 };
@@ -84,7 +85,7 @@ static int read_names(struct arena *arena, const struct route *route, struct req
     if (read_name(arena, span_member(request->whole, "model"), "model", &request->model, err) < 0)
         return -1;
     if (route->model)
-        request->model = arena_strndup(arena, text_safe(arena, route->model), MOST_NAME);
+        request->model = text_safe(arena, arena_printf(arena, "%.*s", MOST_NAME, route->model));
     for (size_t i = 0; i < COUNT(tier_keys); i++) {
         const char *tier = "auto";
         struct span value = span_member(request->fields, tier_keys[i]);
@@ -143,6 +144,7 @@ static int bound_output(struct arena *arena, const struct route *route,
     uint64_t least = span_given(thinking_budget(request)) ? LEAST_THINKING_OUTPUT : LEAST_OUTPUT;
     bound->output = request->asked ?: usual;
     bound->least_output = MIN(bound->output, least);
+    bound->ample_output = MAX(budget->max_output ?: AMPLE_OUTPUT, least);
     return 0;
 }
 
@@ -171,30 +173,47 @@ static bool may_compact(struct arena *arena, struct span fields)
     return key_in_use(arena, fields, "compaction");
 }
 
-/* Work that the provider does by itself has no bound, so it is taken out where the call still
- * makes sense without it. */
-static int sort_tools(struct arena *arena, const struct budget_policy *budget,
-                      struct request *request, struct survey *survey, struct error *err)
+struct toolbox {
+    struct strings hosted; /* the first few names */
+    size_t count, own;
+};
+
+static int sort_tools(struct arena *arena, const struct dialect *dialect, struct span holder,
+                      struct toolbox *box, struct survey *survey, struct error *err)
 {
-    struct strings hosted = {0};
-    struct span tools = span_member(request->fields, "tools");
-    size_t count = 0, own = 0;
+    struct span tools = span_member(holder, "tools");
     if (span_given(tools) && span_kind(tools) != SPAN_ARRAY)
         return fail(err, "its \"tools\" is not a list");
     span_each (tool, tools) {
-        if (++count > MOST_TOOLS)
+        if (++box->count > MOST_TOOLS)
             return fail(err, "it has more than %d tools", MOST_TOOLS);
-        const char *name = tool_hosted(arena, request->dialect, tool.value);
-        if (name && hosted.count < 8)
-            strings_add_new(arena, &hosted, text_safe(arena, name));
+        const char *name = tool_hosted(arena, dialect, tool.value);
+        if (name && box->hosted.count < 8)
+            strings_add_new(arena, &box->hosted, text_safe(arena, name));
         if (!name)
             survey_add_tool(arena, tool.value, survey);
-        own += !name;
+        box->own += !name;
     }
-    const char *needed = key_in_use(arena, request->fields, request->dialect->unbounded)
-                             ?: survey->hosted     ? text_safe(arena, survey->hosted)
-                            : hosted.count && !own ? hosted.items[0]
-                                                   : NULL;
+    return 0;
+}
+
+/* Work that the provider does by itself has no bound, so it is taken out where the call still
+ * makes sense without it. Tools are listed at the top, and in Responses by messages as well. */
+static int bound_tools(struct arena *arena, const struct budget_policy *budget,
+                       struct request *request, struct survey *survey, struct error *err)
+{
+    struct toolbox box = {0};
+    if (sort_tools(arena, request->dialect, request->fields, &box, survey, err) < 0)
+        return -1;
+    span_each (message, request->messages)
+        if (sort_tools(arena, request->dialect, message.value, &box, survey, err) < 0)
+            return -1;
+    survey->has_tools = box.count || span_given(span_member(request->fields, "functions"));
+    struct strings hosted = box.hosted;
+    const char *needed = key_in_use(arena, request->fields, request->dialect->unbounded);
+    needed = needed ?: survey->adds_hosted ? "tool_addition" : NULL;
+    if (!needed && hosted.count && !box.own)
+        needed = hosted.items[0];
     if (budget->server_tools && (needed || hosted.count)) {
         request->unseen = "a tool that the provider runs";
         hosted.count = 0;
@@ -217,10 +236,10 @@ static int bound_input(struct arena *arena, const struct budget_policy *budget,
                        struct request *request, struct error *err)
 {
     struct survey survey = {0};
-    survey_add(arena, request->dialect, request->system, &survey);
-    survey_add(arena, request->dialect, request->messages, &survey);
+    survey_add(request->system, &survey);
+    survey_add(request->messages, &survey);
     survey_add_cache(request->fields, &survey);
-    if (sort_tools(arena, budget, request, &survey, err) < 0)
+    if (bound_tools(arena, budget, request, &survey, err) < 0)
         return -1;
     const char *stored = key_in_use(arena, request->fields, request->dialect->unseen);
     request->unseen = stored ?: survey.unseen ?: request->unseen;
@@ -229,11 +248,11 @@ static int bound_input(struct arena *arena, const struct budget_policy *budget,
 
     struct bound *bound = &request->bound;
     uint64_t context = MIN(budget->context, MOST_TOKENS) ?: LARGEST_CONTEXT;
-    bool has_tools = span_given(span_any(request->fields, "tools functions"));
     bound->input = request->whole.length + FRAMING;
     /* Each of an embedding's inputs has a window of its own. */
     if (request->dialect->limits) {
-        bound->input += survey.images * request->dialect->image + has_tools * TOOLS_PREAMBLE +
+        bound->input += survey.images * request->dialect->image +
+                        survey.has_tools * TOOLS_PREAMBLE +
                         survey.described_tools * DESCRIBED_TOOL - survey.image_bytes;
         bound->input = request->unseen ? context : MIN(bound->input, context);
     }
@@ -333,19 +352,44 @@ static void limit_output(struct arena *arena, const struct request *request, uin
                    arena_printf(arena, "%" PRIu64, output / 4 * 3));
 }
 
-static void drop_hosted_tools(struct arena *arena, const struct request *request,
-                              struct draft *fields)
+static void add_item(struct buffer *list, struct span item)
 {
+    buffer_puts(list, list->length > 1 ? "," : "");
+    buffer_add(list, item.bytes, item.length);
+}
+
+static void drop_hosted_from(const struct dialect *dialect, struct draft *holder)
+{
+    scoped_arena scratch = {0};
     scoped_buffer kept = {0};
+    bool dropped = false;
     buffer_puts(&kept, "[");
-    span_each (tool, span_member(request->fields, "tools")) {
-        if (tool_hosted(arena, request->dialect, tool.value))
-            continue;
-        buffer_puts(&kept, kept.length > 1 ? "," : "");
-        buffer_add(&kept, tool.value.bytes, tool.value.length);
+    span_each (tool, span_member(holder->object, "tools")) {
+        if (tool_hosted(&scratch, dialect, tool.value))
+            dropped = true;
+        else
+            add_item(&kept, tool.value);
     }
     buffer_puts(&kept, "]");
-    set(fields, "tools", kept.data);
+    if (dropped)
+        set(holder, "tools", kept.data);
+}
+
+static void drop_hosted_tools(const struct request *request, struct draft *fields)
+{
+    scoped_buffer messages = {0};
+    bool changed = false;
+    drop_hosted_from(request->dialect, fields);
+    buffer_puts(&messages, "[");
+    span_each (item, request->messages) {
+        scoped_draft message = {.object = item.value};
+        drop_hosted_from(request->dialect, &message);
+        changed |= message.text.length > 0;
+        add_item(&messages, message.object);
+    }
+    buffer_puts(&messages, "]");
+    if (changed)
+        set(fields, request->dialect->messages, messages.data);
 }
 
 bool request_rewrite(const struct request *request, bool capped, uint64_t output,
@@ -359,7 +403,7 @@ bool request_rewrite(const struct request *request, bool capped, uint64_t output
     if (capped && !request->fixed)
         limit_output(&scratch, request, output, &fields);
     if (capped && request->drops_tools)
-        drop_hosted_tools(&scratch, request, &fields);
+        drop_hosted_tools(request, &fields);
     if (capped && extra)
         set(&fields, extra, NULL);
     if (!fields.text.data)

@@ -26,7 +26,7 @@ struct budget_policy {
     uint64_t usd;    /* millionths of a dollar; 0 for no cap */
     struct LIST(struct price) prices;
     uint64_t context;    /* the largest window among the models in use; 0 if not given */
-    uint64_t max_output; /* for a request that sets no limit; 0 if not given */
+    uint64_t max_output; /* enough for one reply; 0 if not given */
     bool server_tools;   /* tools that the provider runs are let through under a cap */
     bool no_transcript;
 };

@@ -73,7 +73,7 @@ TEST(the_closest_price_wins_and_a_tier_needs_its_own)
 }
 
 static const struct price price = {"m", 3000000, 15000000, 300000, 3750000, 6000000};
-static const struct bound bound = {1000, 2000, 256, 1, 1, false};
+static const struct bound bound = {1000, 2000, 256, 1, 1, false, 0};
 
 TEST(costs_are_exact_and_never_wrap)
 {
@@ -103,6 +103,15 @@ TEST(a_call_goes_waits_is_lowered_or_is_refused)
     assert_int_equal(fit(8745, 10).when, FIT_NEVER);
     struct cost none = {0}, cap = {0, 1000 * 3750 + 300 * 15000};
     assert_int_equal(bound_fit(&bound, &price, cap, none, none).output, 300);
+}
+
+TEST(a_lavish_output_limit_is_lowered_only_in_a_small_budget)
+{
+    const struct bound lavish = {1000, 99000, 256, 1, 1, false, 32000};
+    const struct cost none = {0};
+    assert_int_equal(bound_fit(&lavish, NULL, none, none, none).output, 99000);
+    assert_int_equal(bound_fit(&lavish, NULL, (struct cost){400000, 0}, none, none).output, 99000);
+    assert_int_equal(bound_fit(&lavish, NULL, (struct cost){399999, 0}, none, none).output, 32000);
 }
 
 static struct fit reserve(const struct account *account)
@@ -212,6 +221,7 @@ int main(void)
         cmocka_unit_test(the_closest_price_wins_and_a_tier_needs_its_own),
         cmocka_unit_test(costs_are_exact_and_never_wrap),
         cmocka_unit_test(a_call_goes_waits_is_lowered_or_is_refused),
+        cmocka_unit_test(a_lavish_output_limit_is_lowered_only_in_a_small_budget),
         IN_A_FOLDER(gateways_share_one_ledger_that_outlasts_them),
         IN_A_FOLDER(the_transcript_has_each_passage_once_and_no_secret),
         IN_A_FOLDER(a_full_transcript_says_so_once),

@@ -206,12 +206,17 @@ TEST(work_that_the_provider_adds_is_removed_or_refused)
     assert_string_equal(read_as(&responses, both).removed, "web_search");
     rewrites(&responses, both, 9, "{'max_output_tokens':9,'tools':[{'type':'custom'}]}");
     rewrites(&responses, both, 0, NULL);
+    rewrites(&responses, "{'input':['a',{'tools':[{'type':'custom'},{'type':'mcp'}]}]}", 9,
+             "{'max_output_tokens':9,'input':['a',{'tools':[{'type':'custom'}]}]}");
     assert_null(read_as(&messages, "{'tools':[{'name':'a'},{'type':'bash_20250124'}]}").removed);
 
     const char *alone = "{'tools':[{'type':'web_search_20250305'}]}";
     assert_has(read_as(&messages, alone).unbounded, "web_search");
     assert_has(read_as(&messages, "{'mcp_servers':[{}]}").unbounded, "mcp_servers");
     assert_null(read_as(&messages, "{'mcp_servers':[]}").unbounded);
+    const char *added = "{'messages':[{'content':[{'tool':{'definition':{'type':'%s'}}}]}]}";
+    assert_non_null(read_as(&messages, arena_printf(&arena, added, "web_fetch")).unbounded);
+    assert_null(read_as(&messages, arena_printf(&arena, added, "custom")).unbounded);
     assert_has(read_as(&gemini, "{'tools':[{'googleSearch':{}}]}").unbounded, "googleSearch");
     assert_has(read_as(&responses, "{'input':[{'tools':[{'type':'mcp'}]}]}").unbounded, "mcp");
     assert_has(read_as(&responses, "{'background':true}").unbounded, "background");

@@ -1,0 +1,62 @@
+/* A model call's path and body. Whatever is sent under a cap must read back as within its bound.
+ * sources: src/base/[a-z]*.c src/wire/[a-z]*.c src/policy/[a-z]*.c src/meter/dialect.c
+ * sources: src/meter/passages.c src/meter/request.c src/meter/route.c src/meter/unpack.c
+ * libraries: yaml-0.1 libsodium libzstd zlib
+ * options: -max_len=2048
+ * seeds: cp /src/tests/fuzz/meter-request/[a-z]* . && zstd -q -- *
+ */
+#include "meter/passages.h"
+#include "meter/request.h"
+#include "meter/unpack.h"
+
+#include <assert.h>
+#include <string.h>
+
+static void drop(void *context, struct passage *passage)
+{
+    (void)context;
+    passage_free(passage);
+}
+
+static void try_body(const struct route *route, const char *bytes, size_t length)
+{
+    static const struct budget_policy budget;
+    scoped_arena arena = {0};
+    scoped_buffer sent = {0};
+    struct request request, again;
+    struct error err;
+    if (request_read(&arena, route, &budget, bytes, length, &request, &err) < 0)
+        return;
+    passages_find(request.messages, "user", drop, NULL);
+    uint64_t output = request.bound.least_output;
+    if (!request_rewrite(&request, true, output, &sent))
+        buffer_add(&sent, bytes, length);
+    /* What was inserted may clash with a key in another case; a provider would refuse that too. */
+    if (request_read(&arena, route, &budget, sent.data, sent.length, &again, &err) < 0) {
+        assert(strstr(err.text, "case"));
+        return;
+    }
+    assert(again.fixed || (again.asked && again.asked <= output));
+    assert(again.bound.replies == request.bound.replies && !again.hides_usage);
+    assert(request.unbounded || !again.removed);
+}
+
+/* A path, a newline, and the body. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *bytes = (const char *)data, *body = memchr(bytes, '\n', size);
+    scoped_arena arena = {0};
+    scoped_buffer plain = {0};
+    struct error err;
+    unpack(size && *bytes == '(' ? "zstd" : "gzip", bytes, size, 1 << 16, &plain, &err);
+    if (!body)
+        return 0;
+    const struct endpoint host = {.host = "api.test", .port = 443};
+    struct model_host hosts[] = {{host, API_ANTHROPIC}, {host, API_OPENAI}, {host, API_GEMINI}};
+    struct action action = {
+        .method = "POST", .host = host, .path = arena_strndup(&arena, bytes, body - bytes)};
+    struct route route = route_find(&arena, &(struct models){hosts, COUNT(hosts)}, &action);
+    if (route_is_metered(&route))
+        try_body(&route, body, size - (size_t)(body - bytes));
+    return 0;
+}

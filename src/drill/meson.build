@@ -38,3 +38,4 @@ programs += {
     'needs': [scripted_model, gateway_http],
   },
 }
+unit_tests += {'drill': scripted_model}

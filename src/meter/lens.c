@@ -5,10 +5,10 @@
 #include "base/units.h"
 #include "gateway/exchange.h"
 #include "meter/account.h"
-#include "meter/refusal.h"
 #include "meter/reply.h"
 #include "meter/transcript.h"
 #include "meter/unpack.h"
+#include "meter/wording.h"
 
 #include <sys/queue.h>
 
@@ -82,9 +82,9 @@ static void word(struct exchange *exchange, const char *reason, struct buffer *b
     struct arena *arena = &exchange->arena;
     struct http_head *response = &exchange->response;
     http_header_set(arena, response, "Content-Type", "application/json");
-    if (!refusal_passes(response->status))
+    if (!status_invites_retry(response->status))
         http_header_set(arena, response, "X-Should-Retry", "false");
-    refusal_write(route_of(arena, exchange).api, response->status, reason, body);
+    word_refusal(route_of(arena, exchange).api, response->status, reason, body);
 }
 
 PRINTF_LIKE(4)

@@ -16,8 +16,8 @@ meter_needs = [spending, audit, dependency('libzstd'), dependency('zlib')]
 meter = declare_dependency(
   link_with: static_library(
     'meter',
-    'account.c', 'bound.c', 'dialect.c', 'events.c', 'passages.c', 'refusal.c', 'reply.c',
-    'request.c', 'route.c', 'transcript.c', 'unpack.c',
+    'account.c', 'bound.c', 'dialect.c', 'events.c', 'passages.c', 'reply.c',
+    'request.c', 'route.c', 'transcript.c', 'unpack.c', 'wording.c',
     dependencies: meter_needs,
   ),
   dependencies: meter_needs,

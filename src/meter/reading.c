@@ -93,7 +93,11 @@ static void add_json(const json_t *line, struct buffer *out)
 {
     scoped_free char *text =
         json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    buffer_printf(out, "%s\n", text ?: "{}");
+    /* DEL is the one control that jansson leaves as it is. */
+    for (char *rest = text; rest;) {
+        const char *run = strsep(&rest, "\x7f");
+        buffer_printf(out, "%s%s", run, rest ? "\\u007f" : "\n");
+    }
 }
 
 int transcript_show(struct arena *arena, const char *folder, bool json, struct buffer *out,

@@ -1,4 +1,4 @@
-#include "meter/refusal.h"
+#include "meter/wording.h"
 
 #include "base/text.h"
 
@@ -25,7 +25,7 @@ static const char *kind_name(enum model_api api, unsigned status)
     return found->names[api];
 }
 
-void refusal_write(enum model_api api, unsigned status, const char *reason, struct buffer *out)
+void word_refusal(enum model_api api, unsigned status, const char *reason, struct buffer *out)
 {
     scoped_arena scratch = {0};
     const char *kind = kind_name(api, status), *message = text_safe(&scratch, reason);
@@ -43,7 +43,7 @@ void refusal_write(enum model_api api, unsigned status, const char *reason, stru
     buffer_puts(out, text ?: "{}");
 }
 
-bool refusal_passes(unsigned status)
+bool status_invites_retry(unsigned status)
 {
     return status == 408 || status == 429 || status >= 500;
 }

@@ -4,6 +4,6 @@
 #include "base/buffer.h"
 #include "policy/budget.h"
 
-void refusal_write(enum model_api api, unsigned status, const char *reason, struct buffer *out);
+void word_refusal(enum model_api api, unsigned status, const char *reason, struct buffer *out);
 /* Whether the same request could succeed later. */
-bool refusal_passes(unsigned status);
+bool status_invites_retry(unsigned status);

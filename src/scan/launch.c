@@ -141,23 +141,33 @@ static void add_resolved(struct arena *arena, struct strings *list, const struct
         strings_add(arena, list, path_resolve(arena, *path));
 }
 
-int scan_before_run(struct arena *arena, const struct policy *policy,
-                    const struct strings *leave_out, scan_progress_fn *progress,
-                    struct buffer *text, struct error *err)
+int scan_request_visible(struct arena *arena, const struct policy *policy,
+                         const struct strings *leave_out, struct scan_request *request,
+                         struct error *err)
 {
-    struct scan_request request = scan_request_for(policy);
-    request.walled = true;
+    *request = scan_request_for(policy);
+    request->walled = true;
     const char *here = path_resolve(arena, ".");
-    strings_add(arena, &request.paths, text_equal(here, policy->root) ? "." : policy->root);
+    strings_add(arena, &request->paths, text_equal(here, policy->root) ? "." : policy->root);
     const struct strings *granted[] = {&policy->filesystem.read, &policy->filesystem.write};
     for (size_t i = 0; i < COUNT(granted); i++)
         list_each (path, granted[i])
             if (access(*path, F_OK) == 0)
-                strings_add(arena, &request.paths, *path);
-    add_resolved(arena, &request.leave_out, &policy->filesystem.hide);
-    add_resolved(arena, &request.leave_out, leave_out);
+                strings_add(arena, &request->paths, *path);
+    add_resolved(arena, &request->leave_out, &policy->filesystem.hide);
+    add_resolved(arena, &request->leave_out, leave_out);
     if (policy->scan.baseline &&
-        baseline_load(arena, policy->scan.baseline, &request.accepted, err) < 0)
+        baseline_load(arena, policy->scan.baseline, &request->accepted, err) < 0)
+        return -1;
+    return 0;
+}
+
+int scan_before_run(struct arena *arena, const struct policy *policy,
+                    const struct strings *leave_out, scan_progress_fn *progress,
+                    struct buffer *text, struct error *err)
+{
+    struct scan_request request;
+    if (scan_request_visible(arena, policy, leave_out, &request, err) < 0)
         return -1;
     scoped_json report = NULL;
     int status = scan_launch(arena, &request, progress, &report, err);

@@ -18,9 +18,12 @@ struct scan_request scan_request_for(const struct policy *policy);
 int scan_launch(struct arena *arena, const struct scan_request *request, scan_progress_fn *progress,
                 json_t **report, struct error *err);
 
-/* For `scan.before_run`: scans what the agent will see. That is the workspace and what the policy
- * lets it read or write, less what the policy hides and `leave_out` (absolute paths). Returns a
- * status and appends the text report, or returns -1. */
+/* A request for what the agent will see. That is the workspace and what the policy lets it read or
+ * write, less what the policy hides and `leave_out` (absolute paths). */
+int scan_request_visible(struct arena *arena, const struct policy *policy,
+                         const struct strings *leave_out, struct scan_request *request,
+                         struct error *err);
+/* For `scan.before_run`: scans that. Returns a status and appends the text report, or returns -1. */
 int scan_before_run(struct arena *arena, const struct policy *policy,
                     const struct strings *leave_out, scan_progress_fn *progress,
                     struct buffer *text, struct error *err);

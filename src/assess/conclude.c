@@ -25,7 +25,8 @@ static int grant_agent(struct draft *draft, const struct preset *preset, struct 
     struct arena *arena = draft->arena;
     struct policy needs = {.root = draft->root, .tier = {true, draft->tier}};
     bool keeps = draft->tier < TIER_UNVETTED;
-    if (preset_apply(arena, preset, !keeps || !preset->login_hosts, &needs, &draft->left_out, err) < 0)
+    if (preset_apply(arena, preset, !keeps || !preset->login_hosts, &needs, &draft->left_out, err) <
+        0)
         return -1;
     add_agent_hosts(draft, &needs);
     list_each (each, &needs.credentials) {
@@ -75,6 +76,7 @@ int interview_conclude(struct interview *interview, struct error *err)
     if (draft->tier >= TIER_TWO_STEPS)
         drop_tunnels(draft);
     if (draft->usd)
-        draft_leave_out(draft, "prices: a budget in dollars needs your model's, under budget.prices");
+        draft_leave_out(draft,
+                        "prices: a budget in dollars needs your model's, under budget.prices");
     return 0;
 }

@@ -149,8 +149,9 @@ static void put_network(const struct page *page)
 {
     const struct draft *draft = page->draft;
     if (draft->hosts.count)
-        buffer_puts(page->out, "\nnetwork:\n  allow: # no other host can be reached; `stockade log` "
-                               "shows what was refused\n");
+        buffer_puts(page->out,
+                    "\nnetwork:\n  allow: # no other host can be reached; `stockade log` "
+                    "shows what was refused\n");
     list_each (host, &draft->hosts)
         buffer_printf(page->out, "    - %s # %s\n", host_value(page, host),
                       text_safe(page->arena, host->why));
@@ -229,15 +230,17 @@ static bool has_credential(const struct page *page, const struct draft_host *hos
 
 static void put_tools(const struct page *page)
 {
-    buffer_puts(page->out, "\ntools: # the first match wins; actions are allow, deny, ask and mock\n");
+    buffer_puts(page->out,
+                "\ntools: # the first match wins; actions are allow, deny, ask and mock\n");
     put_rule(page, (struct rule){"force-push", "command", "git push --force*", ANSWER_DENY,
                                  "Rewrite shared history"});
     list_each (host, &page->draft->hosts)
         if (host->role != HOST_MODEL || !has_credential(page, host))
             put_host_rule(page, host);
     if (page->draft->servers.count)
-        buffer_puts(page->out, "  # Every MCP call waits for approval. List harmless ones above, as "
-                               "`risk: read`.\n");
+        buffer_puts(page->out,
+                    "  # Every MCP call waits for approval. List harmless ones above, as "
+                    "`risk: read`.\n");
     list_each (server, &page->draft->servers)
         put_rule(page, (struct rule){arena_printf(page->arena, "mcp-%s", server->name), "mcp",
                                      arena_printf(page->arena, "%s/*", server->name), ANSWER_ASK,
@@ -253,8 +256,9 @@ static void put_bounds(const struct page *page)
                       "  usd: %s\n  prices: {} # for a million tokens, as in MODEL: {input: 3, "
                       "output: 15}\n",
                       draft->usd);
-    buffer_puts(page->out, "rate: 100/s # of all actions together\n"
-                           "limits: {time: 4h, memory: 8GiB, processes: 1024, cpu: 4, disk: 20GiB}\n");
+    buffer_puts(page->out,
+                "rate: 100/s # of all actions together\n"
+                "limits: {time: 4h, memory: 8GiB, processes: 1024, cpu: 4, disk: 20GiB}\n");
 }
 
 void draft_render(const struct draft *draft, struct buffer *out)

@@ -9,9 +9,9 @@
 
 enum { MOST_BYTES = 16 << 20 };
 
-#define USUAL_PLACES                                                                             \
-    ".srt-settings.json .claude/settings.json .claude/settings.local.json .mcp.json "            \
-    ".cursor/mcp.json .vscode/mcp.json .gemini/settings.json ~/.srt-settings.json "              \
+#define USUAL_PLACES                                                                  \
+    ".srt-settings.json .claude/settings.json .claude/settings.local.json .mcp.json " \
+    ".cursor/mcp.json .vscode/mcp.json .gemini/settings.json ~/.srt-settings.json "   \
     "~/.claude/settings.json ~/.claude.json ~/.cursor/mcp.json ~/.gemini/settings.json"
 
 static void blank(char *from, const char *to)
@@ -205,7 +205,8 @@ void import_apply(const struct import *import, struct draft *draft)
     const struct worksheet *worksheet = &draft->worksheet;
     if (import->shipped &&
         (worksheet_says(worksheet, "unvetted") || worksheet_says(worksheet, "untrusted"))) {
-        not_carried(&carrier, "all of it: nobody has vetted this repository; name it with --import");
+        not_carried(&carrier,
+                    "all of it: nobody has vetted this repository; name it with --import");
         return;
     }
     json_t *walls = walls_in(import->settings);

@@ -23,7 +23,8 @@ static void carry_network(const struct carrier *carrier, json_t *network)
     struct strings allowed = texts_in(carrier, network, "allowedDomains");
     struct strings denied = texts_in(carrier, network, "deniedDomains");
     list_each (text, &allowed) {
-        struct draft_host host = {.why = arena_printf(carrier->arena, "from %s", carrier->import->name)};
+        struct draft_host host = {
+            .why = arena_printf(carrier->arena, "from %s", carrier->import->name)};
         struct error problem;
         if (endpoint_parse(carrier->arena, *text, 443, true, &host.endpoint, &problem) < 0)
             not_carried(carrier, "allowedDomains %s: %s", *text, problem.text);
@@ -39,8 +40,9 @@ static void carry_network(const struct carrier *carrier, json_t *network)
         if (!strchr(*text, ':'))
             not_carried(carrier, "other ports than 443, for hosts that name none; add HOST:PORT");
     }
-    report_the_rest(carrier, "network.", network,
-                    "allowedDomains deniedDomains deniedDomainReasons strictAllowlist tlsTerminate");
+    report_the_rest(
+        carrier, "network.", network,
+        "allowedDomains deniedDomains deniedDomainReasons strictAllowlist tlsTerminate");
 }
 
 /* Absolute; or NULL, and the user is told. */
@@ -49,7 +51,8 @@ static const char *path_of(const struct carrier *carrier, const char *key, const
     struct arena *arena = carrier->arena;
     const char *home = user_home(arena);
     const char *own = path_join(arena, home, ".claude");
-    const char *path = text_ends_with(text, "/**") ? arena_strndup(arena, text, strlen(text) - 2) : text;
+    const char *path =
+        text_ends_with(text, "/**") ? arena_strndup(arena, text, strlen(text) - 2) : text;
     if (!*path || strpbrk(path, "*?[$") || (*path == '~' && path[1] && path[1] != '/')) {
         not_carried(carrier, "%s %s: name each file or folder exactly", key, text);
         return NULL;
@@ -104,7 +107,8 @@ static void carry_filesystem(const struct carrier *carrier, json_t *filesystem)
     list_each (text, &guarded) {
         const char *path = path_of(carrier, "denyWrite", *text);
         if (path && path_within(path, carrier->draft->root)) {
-            not_carried(carrier, "denyWrite %s: a change there is staged for review instead", *text);
+            not_carried(carrier, "denyWrite %s: a change there is staged for review instead",
+                        *text);
         } else if (path && path_within_any(path, &carrier->draft->filesystem.write)) {
             strings_add_new(carrier->arena, &carrier->draft->filesystem.hide, path);
             not_carried(carrier, "denyWrite %s: it is hidden instead", *text);
@@ -155,8 +159,8 @@ static void carry_credentials(const struct carrier *carrier, json_t *credentials
         const char *path = json_string_value(json_object_get(entry, "path")) ?: "";
         carry_denial(carrier, path, &(struct strings){0});
         if (text_equal(json_string_value(json_object_get(entry, "mode")) ?: "", "mask"))
-            not_carried(carrier, "credentials %s: broker it as a variable, with `from: {file: ...}`",
-                        path);
+            not_carried(carrier,
+                        "credentials %s: broker it as a variable, with `from: {file: ...}`", path);
     }
     report_the_rest(carrier, "credentials.", credentials, "envVars files");
 }

@@ -49,8 +49,7 @@ static int collect(pid_t pid, int output, uint64_t timeout, struct buffer *out)
     return ETIMEDOUT;
 }
 
-static int run_held(const struct outside_command *command, struct buffer *out,
-                    struct error *err)
+static int run_held(const struct outside_command *command, struct buffer *out, struct error *err)
 {
     int ends[2], status = 0;
     if (pipe2(ends, O_CLOEXEC) < 0)

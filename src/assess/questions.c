@@ -1,5 +1,6 @@
 #include "assess/questions.h"
 
+#include "assess/dates.h"
 #include "assess/tier.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -48,12 +49,11 @@ static const char *suggest_hosts(const struct interview *interview, const struct
     return hosts.count ? strings_join(arena, &hosts, ", ") : question->usual;
 }
 
-static const char *suggest_review(const struct interview *interview, const struct question *question)
+static const char *suggest_review(const struct interview *interview,
+                                  const struct question *question)
 {
     (void)question;
-    struct arena *arena = interview->draft.arena;
-    return arena_strndup(arena, format_time(arena, time(NULL) + (time_t)REVIEW_DAYS * 86400),
-                         strlen("2030-01-31"));
+    return format_date(interview->draft.arena, date_after(time(NULL), REVIEW_DAYS));
 }
 
 static int take_text(struct interview *interview, const struct question *question,
@@ -72,7 +72,7 @@ static int take_agent(struct interview *interview, const struct question *questi
     for (const struct preset *preset = presets; preset->name; preset++)
         if (!strcasecmp(preset->name, *words->items) || !strcasecmp(preset->title, *words->items))
             interview->preset = preset;
-    interview->draft.record.agent = interview->preset ? interview->preset->name
+    interview->draft.record.agent = interview->preset                   ? interview->preset->name
                                     : text_equal(*words->items, "none") ? NULL
                                                                         : *words->items;
     return 0;
@@ -91,7 +91,8 @@ static int take_terms(struct interview *interview, const struct question *questi
         const struct term *term = term_find(arena, question->topic, word, &advice);
         if (!term)
             return fail(err, "unknown answer \"%.64s\"; %s", word, advice);
-        *list_push(arena, &worksheet.answers) = (struct answer_given){term, note && *note ? note : NULL};
+        *list_push(arena, &worksheet.answers) =
+            (struct answer_given){term, note && *note ? note : NULL};
     }
     interview->draft.worksheet = worksheet;
     return 0;
@@ -308,7 +309,8 @@ int question_answer_from(struct interview *interview, const struct question *que
     struct error problem;
     const char *text = NULL;
     bool listed = question->is_list && node->kind != NODE_TEXT;
-    if ((listed ? read_each(&reader, node, add_listed, &words) : read_text(&reader, node, &text)) < 0)
+    if ((listed ? read_each(&reader, node, add_listed, &words) : read_text(&reader, node, &text)) <
+        0)
         return -1;
     if ((listed ? question->take(interview, question, &words, &problem)
                 : question_answer(interview, question, text, &problem)) < 0)

@@ -12,7 +12,7 @@ enum { QUERY_MS = 10000 };
 /* Lists are separated by spaces. */
 static const struct ecosystem {
     const char *language, *markers;
-    const char *variables; /* that name registries; the first tells the tool inside */
+    const char *variables;    /* that name registries; the first tells the tool inside */
     const char *files, *keys; /* settings; and the words that mark a line about a registry */
     const char *query;        /* a command that prints the tool's default, or NULL */
 } ecosystems[] = {

@@ -33,7 +33,8 @@ static void find_remotes(struct arena *arena, const char *root, struct survey *s
     list_each (line, &lines) {
         struct strings words = strings_split(arena, *line, " \t=\"]");
         if (words.count && **words.items == '[')
-            remote = words.count == 2 && text_equal(*words.items, "[remote") ? words.items[1] : NULL;
+            remote =
+                words.count == 2 && text_equal(*words.items, "[remote") ? words.items[1] : NULL;
         else if (remote && words.count > 1 && text_among(*words.items, "url pushurl"))
             add_remote(arena, remote, words.items[1], survey);
     }

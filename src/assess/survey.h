@@ -4,14 +4,17 @@
 #include "assess/draft.h"
 #include "drill/preset.h"
 
+/* NAME=VALUE, which points a tool inside at its registry. */
+struct setting {
+    const char *variable;
+    struct endpoint host;
+};
+
 struct survey {
     struct strings languages;
-    struct strings agents;       /* installed, by their presets' names */
-    struct draft_hosts hosts;    /* registries and git remotes */
-    struct LIST(struct setting {
-        const char *variable; /* NAME=VALUE, which points a tool inside at its registry */
-        struct endpoint host;
-    }) settings;
+    struct strings agents;    /* installed, by their presets' names */
+    struct draft_hosts hosts; /* registries and git remotes */
+    struct LIST(struct setting) settings;
     struct strings remarks; /* on what was seen and gives no default */
 };
 

@@ -57,8 +57,8 @@ const char *tier_exposed_secret(struct arena *arena, const struct policy *policy
         list_each (place, &places) {
             const char *real = path_resolve(arena, *place);
             /* The workspace's .env is hidden unless it is named itself. */
-            bool within = stores[i] == SECRETS_WORKSPACE ? text_equal(real, shown)
-                                                         : path_within(real, shown);
+            bool within =
+                stores[i] == SECRETS_WORKSPACE ? text_equal(real, shown) : path_within(real, shown);
             if (within && access(real, F_OK) == 0 && !path_is_folder(real) &&
                 !path_within_any(*place, &policy->filesystem.hide))
                 return *place;
@@ -109,8 +109,9 @@ static void refuse_secrets(struct inquiry *inquiry, const char *whose,
                   whose, *name);
     list_each (entry, &environment->set)
         if (variable_suggests_secret(*entry))
-            lacks(inquiry, "%senvironment.set hands over %.*s (list it under `credentials` instead)",
-                  whose, (int)strcspn(*entry, "="), *entry);
+            lacks(inquiry,
+                  "%senvironment.set hands over %.*s (list it under `credentials` instead)", whose,
+                  (int)strcspn(*entry, "="), *entry);
     const struct strings *granted[] = {&filesystem->read, &filesystem->write};
     for (size_t i = 0; i < COUNT(granted); i++)
         list_each (path, granted[i]) {
@@ -139,7 +140,7 @@ static void need_rules(struct inquiry *inquiry)
     const struct policy *policy = inquiry->policy;
     if (!tools_have(&policy->tools, ACTION_COMMAND))
         lacks(inquiry, "it has no command rules (add one under `tools`, as in "
-                     "{name: push, command: git push, action: deny})");
+                       "{name: push, command: git push, action: deny})");
     list_each (host, &policy->network.allow)
         if (host->wildcard && !strchr(host->host, '.'))
             lacks(inquiry, "network.allow opens all of .%s (list the hosts)", host->host);
@@ -160,7 +161,8 @@ static void need_fresh_sandbox(struct inquiry *inquiry)
 {
     const struct policy *policy = inquiry->policy;
     if (policy->workspace.mode == WORKSPACE_LIVE)
-        lacks(inquiry, "a live workspace is not staged for review (set `workspace: {mode: staged}`)");
+        lacks(inquiry,
+              "a live workspace is not staged for review (set `workspace: {mode: staged}`)");
     refuse_lasting(inquiry, "", &policy->filesystem);
     list_each (server, &policy->mcp) {
         const char *whose = arena_printf(inquiry->arena, "mcp.%s.", server->name);
@@ -178,7 +180,8 @@ static void need_approval(struct inquiry *inquiry)
                   risk_level_names[tool->risk], tool->name);
     struct strings unread = tier_unread_hosts(inquiry->arena, policy);
     if (unread.count)
-        lacks(inquiry, "traffic to %s passes no approval (add an `http` tool for each, or remove it)",
+        lacks(inquiry,
+              "traffic to %s passes no approval (add an `http` tool for each, or remove it)",
               strings_join(inquiry->arena, &unread, ", "));
     if (!policy->record.rollback)
         lacks(inquiry, "nobody owns rollback (add `record: {rollback: NAME}`)");

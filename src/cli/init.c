@@ -35,8 +35,9 @@ static void show_survey(const struct interview *interview, FILE *to)
     struct arena *arena = interview->draft.arena;
     struct strings lines = {0}, hosts = {0}, files = {0};
     list_each (host, &interview->survey.hosts)
-        strings_add(arena, &hosts,
-                    arena_printf(arena, "%s (%s)", draft_host_text(arena, &host->endpoint), host->why));
+        strings_add(
+            arena, &hosts,
+            arena_printf(arena, "%s (%s)", draft_host_text(arena, &host->endpoint), host->why));
     list_each (import, &interview->imports)
         strings_add(arena, &files, import->name);
     add_finding(arena, &lines, "languages", &interview->survey.languages);
@@ -72,12 +73,14 @@ static int answer_all(const struct invocation *call, struct interview *interview
     for (const struct question *question = questions; question->key; question++) {
         const struct node *node = node_child(answers, question->key);
         const char *flag = text_equal(question->key, "agent") ? flag_value(call, "agent") : NULL;
-        if (!node && question->after && !worksheet_says(&interview->draft.worksheet, question->after))
+        if (!node && question->after &&
+            !worksheet_says(&interview->draft.worksheet, question->after))
             continue;
-        int result = node && !flag ? question_answer_from(interview, question,
-                                                          flag_value(call, "answers"), node, call->err)
-                     : asking && !flag ? ask(interview, question, call->err)
-                                       : question_answer(interview, question, flag ?: "", call->err);
+        int result =
+            node && !flag ? question_answer_from(interview, question, flag_value(call, "answers"),
+                                                 node, call->err)
+            : asking && !flag ? ask(interview, question, call->err)
+                              : question_answer(interview, question, flag ?: "", call->err);
         if (result < 0)
             return -1;
     }
@@ -115,7 +118,8 @@ static void show_outcome(const struct draft *draft, const struct policy *policy,
 static int refuse_existing(const struct invocation *call, const char *path)
 {
     return fail(call->err,
-                "%s exists, and init never overwrites; edit it, or see a new one with --print", path);
+                "%s exists, and init never overwrites; edit it, or see a new one with --print",
+                path);
 }
 
 static int write_policy(const struct invocation *call, const char *path, const struct buffer *text,
@@ -152,9 +156,11 @@ static int compose(const struct invocation *call, struct interview *interview, c
         return -1;
     if (asking)
         fputs("Five questions about the agent. Enter takes the default; a list has commas, or is "
-              "`none`.\n", stderr);
+              "`none`.\n",
+              stderr);
     show_survey(interview, to);
-    if (answer_all(call, interview, &answers, asking) < 0 || interview_conclude(interview, call->err) < 0)
+    if (answer_all(call, interview, &answers, asking) < 0 ||
+        interview_conclude(interview, call->err) < 0)
         return -1;
 
     scoped_buffer text = {0};
@@ -183,7 +189,8 @@ static int run(struct invocation *call)
     struct interview interview = {.draft = {.arena = call->arena, .root = project_root(call)}};
     bool asking = !flag_given(call, "yes") && !flag_given(call, "answers");
     struct stat status;
-    if (!interview.draft.root || plan_check_workspace(call->arena, interview.draft.root, call->err) < 0)
+    if (!interview.draft.root ||
+        plan_check_workspace(call->arena, interview.draft.root, call->err) < 0)
         return -1;
     const char *path = path_join(call->arena, interview.draft.root, POLICY_FILE_NAME);
     if (!flag_given(call, "print") && lstat(path, &status) == 0)
@@ -210,13 +217,14 @@ static const struct flag flags[] = {
 const struct command init_command = {
     .name = "init",
     .summary = "Answer five questions, and get a policy of the lightest safe tier",
-    .details = "It writes stockade.yaml and trusts it, and never overwrites one. An answers file is\n"
-               "YAML with any of: agent, job, owner, reads, paths, classes, changes, calls, sends,\n"
-               "hosts, budget, undo, rollback, approver, kill_switch, evidence, review.\n\n"
-               "Examples:\n"
-               "  stockade init\n"
-               "  stockade init --yes --import ~/.srt-settings.json\n"
-               "  echo 'changes: [docs]' | stockade init --answers -\n",
+    .details =
+        "It writes stockade.yaml and trusts it, and never overwrites one. An answers file is\n"
+        "YAML with any of: agent, job, owner, reads, paths, classes, changes, calls, sends,\n"
+        "hosts, budget, undo, rollback, approver, kill_switch, evidence, review.\n\n"
+        "Examples:\n"
+        "  stockade init\n"
+        "  stockade init --yes --import ~/.srt-settings.json\n"
+        "  echo 'changes: [docs]' | stockade init --answers -\n",
     .flags = flags,
     .run = run,
 };

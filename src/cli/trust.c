@@ -1,5 +1,6 @@
 #include "policy/trust.h"
 
+#include "assess/attestations.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/project.h"
@@ -14,6 +15,23 @@ static void show(struct arena *arena, const struct policy *policy)
            grants.count ? ", beyond the workspace:" : " nothing beyond the workspace.");
     list_each (line, &grants)
         printf("  %s\n", text_safe(arena, *line));
+}
+
+static void show_attestations(struct arena *arena, const struct attestations *attestations)
+{
+    printf("%s attests:\n", text_safe(arena, attestations->path));
+    list_each (each, &attestations->list)
+        printf("  %-24s %s\n", text_safe(arena, each->item),
+               text_safe(arena, attestation_text(arena, each)));
+}
+
+static int accept_both(const struct invocation *call, const struct policy *policy,
+                       const struct attestations *attestations)
+{
+    if (attestations->sha256 &&
+        trust_give_file(call->arena, attestations->path, attestations->sha256, call->err) < 0)
+        return -1;
+    return trust_give(call->arena, policy, call->err);
 }
 
 /* Without a terminal, typing the command is the consent. */
@@ -53,15 +71,19 @@ static int run(struct invocation *call)
         printf("%s is not trusted.\n", text_safe(arena, path));
         return EXIT_PASS;
     }
-    if (policy_load(arena, file, &policy, call->err) < 0)
+    struct attestations attestations;
+    if (policy_load(arena, file, &policy, call->err) < 0 ||
+        attestations_load(arena, &policy, false, &attestations, call->err) < 0)
         return -1;
     show(arena, &policy);
-    if (trust_lookup(arena, &policy) != TRUST_CURRENT) {
+    if (attestations.sha256)
+        show_attestations(arena, &attestations);
+    if (trust_lookup(arena, &policy) != TRUST_CURRENT || !attestations.trusted) {
         if (flag_given(call, "show") || !confirmed(call)) {
             puts("Not trusted.");
             return EXIT_FINDING;
         }
-        if (trust_give(arena, &policy, call->err) < 0)
+        if (accept_both(call, &policy, &attestations) < 0)
             return -1;
     }
     puts("Trusted, until its content changes.");

@@ -181,6 +181,7 @@ int read_checklist(struct reader *reader, const struct node *node, void *field)
     if (read_map(reader, node, keys, field) < 0)
         return -1;
     if (checklist->masked.count && !checklist->sources.count)
-        return fail_at(reader, node, "`masked` needs `against`: name the data that it was made from");
+        return fail_at(reader, node,
+                       "`masked` needs `against`: name the data that it was made from");
     return 0;
 }

@@ -1,0 +1,152 @@
+#include "assess/pass.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/admission.h"
+#include "cli/output.h"
+#include "cli/project.h"
+#include "cli/verdict.h"
+
+#include <stdio.h>
+
+enum { EXIT_INTERRUPTED = 130 };
+
+static void show_progress(const char *item)
+{
+    fprintf(stderr, "\r%-60s\r", item);
+}
+
+static int read_groups(const struct invocation *call, struct strings *groups)
+{
+    struct strings known = strings_split(call->arena, ITEM_GROUPS, " ");
+    *groups = flag_values(call, "group");
+    if (flag_given(call, "group") && !groups->count)
+        return fail(call->err, "--group names nothing; give one of: " ITEM_GROUPS);
+    list_each (group, groups)
+        if (!strings_have(&known, *group))
+            return fail(call->err, "unknown group \"%.64s\"; %s", *group,
+                        text_suggest(call->arena, *group, &known));
+    return 0;
+}
+
+static int read_request(const struct invocation *call, struct checklist_request *request)
+{
+    *request = (struct checklist_request){
+        .launcher = call->operands,
+        .user = flag_value(call, "user"),
+        .ask_version = true,
+        .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+    };
+    if (call->saw_separator && !call->operands.count)
+        return fail(
+            call->err,
+            "nothing follows --; name a launcher, or leave -- out for the built-in sandbox");
+    if (call->operands.count && request->user)
+        return fail(call->err,
+                    "--user is for the built-in sandbox; give the launcher its own flag");
+    if (publish_check(call) < 0 || read_groups(call, &request->groups) < 0)
+        return -1;
+    return verdict_timeout(call, &request->timeout);
+}
+
+static int say_if_current(const struct invocation *call, const struct checklist_request *request)
+{
+    const struct pass_subject subject = {request->policy, request->attestations, request->launcher};
+    int until = pass_current(call->arena, &subject, call->err);
+    if (until < 0) {
+        printf("No current pass: %s.\n", text_safe(call->arena, call->err->text));
+        return EXIT_FINDING;
+    }
+    printf("The pass is current until %s.\n", format_date(call->arena, until));
+    return EXIT_PASS;
+}
+
+static const char *flags_to_repeat(const struct invocation *call)
+{
+    const char *words = "";
+    list_each (flag, &call->flags)
+        if (text_among(flag->name, "policy workspace agent"))
+            words = arena_printf(call->arena, "%s --%s %s", words, flag->name,
+                                 text_quote(call->arena, flag->value));
+    return words;
+}
+
+static int hand_over(const struct invocation *call, const struct checklist *checklist, int until)
+{
+    struct arena *arena = call->arena;
+    const struct checklist_request *request = checklist->request;
+    scoped_buffer text = {0};
+    checklist_text(checklist, flags_to_repeat(call), output_has_colour(call), &text);
+    if (until)
+        buffer_printf(&text, "The pass is current until %s%s.\n", format_date(arena, until),
+                      request->launcher.count ? "" : "; `stockade run --unattended` accepts it");
+    json_auto_t *document = checklist_json(checklist);
+    json_object_set_new(document, "current_until",
+                        until ? json_string(format_date(arena, until)) : json_null());
+    struct publication publication = {document, request->policy, &text,
+                                      .keeping = request->groups.count ? KEEP_NOT : KEEP_ALWAYS};
+    list_each (log, &checklist->logs)
+        *list_push(arena, &publication.attachments) = (struct attachment){
+            arena_printf(arena, "logs/%s.jsonl", log->item), log->lines, strlen(log->lines)};
+    return publish(call, &publication);
+}
+
+static int run(struct invocation *call)
+{
+    struct checklist_request request;
+    struct policy policy;
+    struct attestations attestations;
+    if (read_request(call, &request) < 0 || project_policy(call, &policy) < 0 ||
+        admission_add_preset(call, &policy) < 0 ||
+        attestations_load(call->arena, &policy, flag_given(call, "policy"), &attestations,
+                          call->err) < 0)
+        return -1;
+    if (strings_have(&request.groups, "team") && !policy.checklist.items.count)
+        return fail(call->err,
+                    "the policy has no items of its own; add them under checklist.items");
+    if (!attestations.trusted)
+        notice(
+            "%s was not written here, so it counts for nothing until `stockade trust` accepts it",
+            attestations.path);
+    request.policy = &policy;
+    request.attestations = &attestations;
+    if (flag_given(call, "current"))
+        return say_if_current(call, &request);
+
+    SCOPED(checklist_free) struct checklist checklist = {0};
+    int result = checklist_run(call->arena, &request, &checklist, call->err);
+    if (request.progress)
+        show_progress("");
+    if (result < 0)
+        return call->err->code == EINTR ? EXIT_INTERRUPTED : -1;
+    int until = pass_settle(&checklist, call->err);
+    return until < 0 ? -1 : hand_over(call, &checklist, until);
+}
+
+static const struct flag flags[] = {
+    FLAG_POLICY,
+    FLAG_WORKSPACE,
+    FLAG_USER,
+    FLAG_PRESET,
+    {"group", "GROUPS", "only isolation, data, control, verify, tier or team"},
+    {"current", NULL, "run nothing, and say whether the last pass is still current"},
+    {"timeout", "TIME", "give the check, and each exercise, this long (default: 30s)"},
+    PUBLISH_FLAGS,
+    {0},
+};
+
+const struct command checklist_command = {
+    .name = "checklist",
+    .operands = "[-- LAUNCHER...]",
+    .summary = "Assess all that must hold before an agent is left alone",
+    .details =
+        "Each item is measured or exercised where a program can do that, and otherwise needs\n"
+        "`stockade attest`. Exercises use made-up credentials and local stand-ins.\n"
+        "Exit status: 0 pass, 1 an item failed or is missing, 2 bad usage, 3 unknown.\n\n"
+        "Examples:\n"
+        "  stockade checklist\n"
+        "  stockade checklist --format html --output assessment.html\n"
+        "  stockade checklist --group isolation -- ./start-sandbox.sh\n",
+    .flags = flags,
+    .takes_command = true,
+    .run = run,
+};

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/admission.h"
 #include "cli/agent.h"
 #include "cli/output.h"
 #include "cli/project.h"
@@ -88,7 +89,8 @@ static int run(struct invocation *call)
         call->operands.items += 2;
         call->operands.count -= 2;
     }
-    if (project_policy(call, &policy) < 0 || agent_prepare_run(call, &policy) < 0)
+    if (project_policy(call, &policy) < 0 || agent_prepare_run(call, &policy) < 0 ||
+        admission_check(call, &policy) < 0)
         return -1;
     const struct enclosure_request request = {&policy, flag_value(call, "user"), call->operands,
                                               resume, dry};
@@ -115,6 +117,7 @@ static const struct flag flags[] = {
     FLAG_POLICY,
     FLAG_WORKSPACE,
     FLAG_RUN_AGENT,
+    FLAG_UNATTENDED,
     {"resume", NULL, "go on with the latest run's staged changes; or --resume RUN"},
     FLAG_USER,
     {"dry-run", NULL, "print the sandbox's plan, and start nothing"},

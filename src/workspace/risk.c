@@ -30,7 +30,7 @@ static const struct {
      "direnv or mise settings"},
     {".bashrc .bash_profile .profile .zshrc .zprofile .zshenv .gdbinit .lldbinit .ripgreprc",
      "a start-up file"},
-    {POLICY_FILE_NAME, "Stockade's policy"},
+    {POLICY_FILE_NAME " stockade.attestations.json", "Stockade's policy"},
 };
 
 static const char *risk_of_word(const char *word)

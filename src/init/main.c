@@ -6,7 +6,7 @@
  * is kept here, where it holds even while the supervisor is stopped. */
 #include "base/scope.h"
 #include "base/units.h"
-#include "init/protocol.h"
+#include "init/execs.h"
 #include "init/renames.h"
 
 #include <fcntl.h>
@@ -15,6 +15,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -34,6 +35,7 @@ struct job {
     int64_t deadline; /* or 0 */
     pid_t pid;
     int listener;
+    int flags; /* of INIT_GO */
 };
 
 /* Written by a child before its exec. */
@@ -51,13 +53,14 @@ static _Noreturn void give_up(const char *what)
 }
 
 /* It shares init's descriptors at first, which is how init comes to hold the listener. */
-static void become(const struct job *job)
+static void become(const struct job *job, int born)
 {
-    birth->failed = "intercept renames";
-    if (job->cure_renames && (birth->listener = renames_intercept()) < 0)
+    birth->failed = "intercept renames and commands";
+    if ((job->cure_renames || job->flags) && (birth->listener = notify_install(job->flags)) < 0)
         return;
     birth->failed = "prepare a child";
-    if (unshare(CLONE_FILES) < 0 || setpgid(0, 0) < 0 ||
+    /* Dumpable, so that init can read its exec as any other. Nothing else is alive to look. */
+    if (unshare(CLONE_FILES) < 0 || setpgid(0, 0) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0 ||
         (job->terminal >= 0 && tcsetpgrp(job->terminal, getpid()) < 0))
         return;
     for (int i = 0; i < 3; i++)
@@ -67,28 +70,34 @@ static void become(const struct job *job)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     birth->failed = NULL;
+    eventfd_write(born, 1);
     if (job->program >= 0)
         syscall(SYS_execveat, job->program, "", job->words, environ, AT_EMPTY_PATH);
     else
         execvp(*job->words, job->words);
 }
 
+/* Waits for the child only until it is about to exec: for that it may need init's answer. */
 static void start(struct job *job)
 {
     *birth = (struct birth){.listener = -1};
-    job->pid = (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
+    scoped_fd born = eventfd(0, EFD_CLOEXEC);
+    int child = -1;
+    job->pid = born < 0 ? -1 : (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_PIDFD | SIGCHLD, 0, &child, 0, 0);
     if (job->pid == 0) {
-        become(job);
+        become(job, born);
         birth->error = errno;
         _exit(errno == ENOENT ? 127 : 126);
     }
     if (job->pid < 0)
         give_up("start a child");
+    struct pollfd news[] = {{born, POLLIN, 0}, {child, POLLIN, 0}};
+    while (poll(news, COUNT(news), -1) <= 0)
+        ;
+    close(child);
     errno = birth->error;
-    if (birth->failed || (birth->error && job->program >= 0))
-        give_up(birth->failed ?: "start the probe");
-    if (birth->error)
-        init_send(INIT_FD_CONTROL, INIT_NOT_STARTED, birth->error, "", -1);
+    if (birth->failed)
+        give_up(birth->failed);
     job->listener = birth->listener;
     for (int i = 0; i < 3; i++)
         if (job->streams[i] != job->terminal)
@@ -102,6 +111,8 @@ static bool reap(const struct job *job, int children, int *status)
     if (read(children, &ignored, sizeof ignored) < 0)
         return false;
     for (pid_t pid; (pid = waitpid(-1, status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+        if (execs_reaped(job->listener, pid, *status))
+            continue;
         if (pid == job->pid && !WIFSTOPPED(*status))
             return true;
         if (pid == job->pid)
@@ -115,6 +126,7 @@ static void obey(const struct job *job)
     struct init_message message;
     if (init_receive(INIT_FD_CONTROL, &message, NULL) <= 0)
         _exit(125);
+    execs_hear(job->listener, &message);
     if (message.kind != INIT_SIGNAL)
         return;
     bool everyone =
@@ -136,6 +148,17 @@ static int time_left(struct job *job, bool *warned)
     return job->deadline ? (int)MIN(MAX(job->deadline - clock_ms(), 0), 60000) : -1;
 }
 
+static void serve(int listener)
+{
+    struct notification call;
+    if (!notify_receive(listener, &call))
+        return;
+    if (call.call == SYS_execve || call.call == SYS_execveat)
+        execs_add(&call);
+    else
+        renames_serve(listener, &call);
+}
+
 /* Runs the job, then ends all that it left. Returns its wait status. */
 static int run(struct job *job, int children)
 {
@@ -144,9 +167,12 @@ static int run(struct job *job, int children)
     for (bool ended = false, warned = false; !ended;) {
         struct pollfd fds[] = {
             {children, POLLIN, 0}, {INIT_FD_CONTROL, POLLIN, 0}, {job->listener, POLLIN, 0}};
-        poll(fds, COUNT(fds), time_left(job, &warned));
+        /* As unsigned, "for ever" is the longest wait. */
+        unsigned limit = (unsigned)time_left(job, &warned);
+        unsigned look = (unsigned)execs_proceed(job->listener);
+        poll(fds, COUNT(fds), (int)MIN(limit, look));
         if (fds[2].revents & POLLIN)
-            renames_serve(job->listener);
+            serve(job->listener);
         else if (fds[2].revents)
             fd_close(&job->listener);
         if (fds[1].revents)
@@ -157,6 +183,11 @@ static int run(struct job *job, int children)
         kill(-1, SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0);
     fd_close(&job->listener);
+    errno = birth->error;
+    if (birth->error && job->program >= 0)
+        give_up("start the probe");
+    if (birth->error)
+        init_send(INIT_FD_CONTROL, INIT_NOT_STARTED, birth->error, "", -1);
     return status;
 }
 
@@ -172,6 +203,22 @@ static int open_terminal(struct job *job, long terminals)
         if (terminals >> i & 1)
             job->streams[i] = job->terminal;
     return master;
+}
+
+/* The supervisor may first replace streams, with pipes whose other ends it records. */
+static bool await_go(struct job *job)
+{
+    struct init_message message;
+    for (int fd = -1; init_receive(INIT_FD_CONTROL, &message, &fd) > 0; fd_close(&fd)) {
+        if (message.kind != INIT_STREAM) {
+            job->flags = message.value;
+            return message.kind == INIT_GO;
+        }
+        for (int i = 0; i < 3; i++)
+            if (message.value >> i & 1 && dup2(fd, i) < 0)
+                give_up("take the command's streams");
+    }
+    return false;
 }
 
 static int prepare(void)
@@ -211,16 +258,16 @@ int main(int argc, char **argv)
     memcpy(probe_words, argv + INIT_ARG_WORDS, probe_count * sizeof *argv);
 
     const int first = INIT_FD_PROBE_STREAMS;
-    struct job probe = {probe_words,
-                        INIT_FD_PROBE,
-                        {first, first + 1, first + 2},
-                        -1,
-                        *argv[INIT_ARG_CURE_RENAMES] == '1',
-                        0,
-                        0,
-                        -1};
-    struct job command = {
-        argv + INIT_ARG_WORDS + probe_count, -1, {0, 1, 2}, -1, probe.cure_renames, 0, 0, -1};
+    struct job probe = {.words = probe_words,
+                        .program = INIT_FD_PROBE,
+                        .streams = {first, first + 1, first + 2},
+                        .terminal = -1,
+                        .cure_renames = *argv[INIT_ARG_CURE_RENAMES] == '1'};
+    struct job command = {.words = argv + INIT_ARG_WORDS + probe_count,
+                          .program = -1,
+                          .streams = {0, 1, 2},
+                          .terminal = -1,
+                          .cure_renames = probe.cure_renames};
     if (!*command.words && time_limit)
         probe.deadline = clock_ms() + time_limit;
     int status = run(&probe, children);
@@ -231,8 +278,7 @@ int main(int argc, char **argv)
     int master = terminals ? open_terminal(&command, terminals) : -1;
     init_send(INIT_FD_CONTROL, INIT_READY, 0, "", master);
     fd_close(&master);
-    struct init_message message;
-    if (init_receive(INIT_FD_CONTROL, &message, NULL) <= 0 || message.kind != INIT_GO)
+    if (!await_go(&command))
         return 125;
     command.deadline = time_limit ? clock_ms() + time_limit : 0;
     init_send(INIT_FD_CONTROL, INIT_ENDED, run(&command, children), "", -1);

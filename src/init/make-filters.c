@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 static void must(bool succeeded, const char *what)
@@ -73,14 +74,30 @@ static void add_renames(scmp_filter_ctx filter)
     add_calls(filter, SCMP_ACT_NOTIFY, "rename renameat renameat2");
 }
 
-static void emit(const char *name, void (*add_rules)(scmp_filter_ctx))
+static void add_commands(scmp_filter_ctx filter)
+{
+    add_renames(filter);
+    add_calls(filter, SCMP_ACT_NOTIFY, "execve execveat");
+}
+
+/* Init cannot read the arguments of a process that is not dumpable, and under command rules would
+ * have to refuse all that it starts. So there, asking for that succeeds and does nothing. */
+static void add_rules(scmp_filter_ctx filter)
+{
+    add_commands(filter);
+    must(seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(prctl), 2,
+                          SCMP_A0(SCMP_CMP_EQ, PR_SET_DUMPABLE), SCMP_A1(SCMP_CMP_EQ, 0)) == 0,
+         "prctl");
+}
+
+static void emit(const char *name, void (*add)(scmp_filter_ctx))
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     FILE *code = tmpfile();
     must(filter && code, name);
     /* Calls of another architecture would pass every rule, so they all fail. */
     must(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)) == 0, name);
-    add_rules(filter);
+    add(filter);
     must(seccomp_export_bpf(filter, fileno(code)) == 0, name);
     rewind(code);
     printf("__attribute__((unused)) static const uint64_t filter_%s[] = {\n", name);
@@ -99,5 +116,7 @@ int main(void)
     emit("nesting", add_nesting);
     emit("affinity", add_affinity);
     emit("renames", add_renames);
+    emit("commands", add_commands);
+    emit("rules", add_rules);
     return 0;
 }

@@ -18,7 +18,7 @@ init_protocol = declare_dependency(
 )
 
 # As with the probe, a dynamic twin serves clang-tidy and follows the headers.
-init_sources = files('main.c', 'renames.c')
+init_sources = files('describe.c', 'execs.c', 'main.c', 'notify.c', 'renames.c', 'understudy.c')
 static_init = custom_target(
   'init',
   input: [init_sources, 'protocol.c', base_sources],

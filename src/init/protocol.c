@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 union rights {
@@ -50,4 +51,27 @@ int init_receive(int socket, struct init_message *message, int *fd)
     if (fd && rights.header.cmsg_type == SCM_RIGHTS)
         memcpy(fd, CMSG_DATA(&rights.header), sizeof *fd);
     return 1;
+}
+
+int init_send_parts(int socket, const char *bytes, size_t length)
+{
+    length = MIN(length, (size_t)INIT_MOST_PARTS);
+    for (size_t done = 0, size; done < length; done += size) {
+        struct init_message part = {.kind = INIT_PART};
+        size = MIN(length - done, sizeof part.text - 1);
+        part.value = (int)size;
+        memcpy(part.text, bytes + done, size);
+        if (send(socket, &part, sizeof part, MSG_NOSIGNAL) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool init_gather(const struct init_message *message, struct buffer *whole)
+{
+    size_t size = (size_t)message->value;
+    if (message->kind == INIT_PART && size < sizeof message->text &&
+        whole->length + size <= INIT_MOST_PARTS)
+        buffer_add(whole, message->text, size);
+    return message->kind == INIT_PART;
 }

@@ -1,53 +1,18 @@
 /* Before a folder is renamed, init rebuilds it in the overlay's upper layer, under its old name.
  * The caller's own system call then goes ahead unchanged, so this decides nothing: a caller that
- * swaps the path in between gains only what init, which has no more rights than it, could do.
- *
- * musl-gcc does not see <linux/seccomp.h>, so the shapes needed are declared here. */
+ * swaps the path in between gains only what init, which has no more rights than it, could do. */
 #include "init/renames.h"
 
 #include "base/arena.h"
-#include "filters.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
-enum { SET_MODE_FILTER = 1, NEW_LISTENER = 8, WAIT_KILLABLE = 32, CONTINUE = 1 };
 enum { OVERLAY_MAGIC = 0x794c7630, MOST_DEPTH = 256, NO_REPLACE = 1 };
-#define NOTIFY_RECEIVE 0xc0502100UL
-#define NOTIFY_SEND 0xc0182101UL
-
-struct notification {
-    uint64_t id;
-    uint32_t pid, flags;
-    int32_t call;
-    uint32_t architecture;
-    uint64_t instruction, arguments[6];
-};
-
-struct response {
-    uint64_t id;
-    int64_t value;
-    int32_t error;
-    uint32_t flags;
-};
-
-int renames_intercept(void)
-{
-    const struct {
-        unsigned short length;
-        const void *code;
-    } program = {COUNT(filter_renames), filter_renames};
-    long fd = syscall(SYS_seccomp, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE, &program);
-    if (fd < 0 && errno == EINVAL) /* before Linux 5.19 */
-        fd = syscall(SYS_seccomp, SET_MODE_FILTER, NEW_LISTENER, &program);
-    return (int)fd;
-}
 
 static int open_folder(int parent, const char *name)
 {
@@ -118,37 +83,16 @@ static void make_movable(char *path, uint64_t id)
         move(parent, aside, parent, name);
 }
 
-/* The caller's path, as init can reach it through /proc. */
-static bool read_path(const struct notification *call, int folder, uint64_t address, char *path,
-                      size_t size)
+void renames_serve(int listener, const struct notification *call)
 {
-    char given[PATH_MAX + 1] = "";
-    /* In two parts, since the page after the path's may not be mapped. */
-    size_t first = PATH_MAX - (size_t)(address % PATH_MAX);
-    struct iovec here = {given, PATH_MAX};
-    struct iovec there[] = {{(void *)(uintptr_t)address, first},
-                            {(void *)(uintptr_t)(address + first), PATH_MAX - first}};
-    if (process_vm_readv((pid_t)call->pid, &here, 1, there, 2, 0) <= 0 || !*given)
-        return false;
-    if (*given == '/' || folder == AT_FDCWD)
-        snprintf(path, size, "/proc/%u/%s/%s", call->pid, *given == '/' ? "root" : "cwd", given);
-    else
-        snprintf(path, size, "/proc/%u/fd/%d/%s", call->pid, folder, given);
-    return true;
-}
-
-void renames_serve(int listener)
-{
-    struct notification call = {0};
-    char path[PATH_MAX + 64];
-    if (syscall(SYS_ioctl, listener, NOTIFY_RECEIVE, &call) < 0)
-        return;
+    char given[PATH_MAX], path[PROC_PATH];
     bool plain = false;
 #ifdef SYS_rename
-    plain = call.call == SYS_rename;
+    plain = call->call == SYS_rename;
 #endif
-    if (read_path(&call, plain ? AT_FDCWD : (int)call.arguments[0], call.arguments[!plain], path,
-                  sizeof path))
-        make_movable(path, call.id);
-    syscall(SYS_ioctl, listener, NOTIFY_SEND, &(struct response){.id = call.id, .flags = CONTINUE});
+    if (caller_string(call, call->arguments[!plain], given, sizeof given) > 0) {
+        caller_path(call, plain ? AT_FDCWD : (int)call->arguments[0], given, path);
+        make_movable(path, call->id);
+    }
+    notify_answer(listener, call, 0);
 }

@@ -14,6 +14,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pwd.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -87,6 +88,25 @@ json_t *audit_text(const char *text)
     scoped_buffer valid = {0};
     encode_utf8(&valid, text, strlen(text));
     return json_stringn_nocheck(valid.data, valid.length);
+}
+
+json_t *audit_texts(const struct strings *texts)
+{
+    json_t *array = json_array();
+    list_each (text, texts)
+        json_array_append_new(array, audit_text(*text));
+    return array;
+}
+
+json_t *audit_user(void)
+{
+    const struct passwd *entry = getpwuid(getuid());
+    return entry ? audit_text(entry->pw_name) : json_sprintf("%u", getuid());
+}
+
+const struct secrets *audit_secrets(const struct audit *audit)
+{
+    return &audit->secrets;
 }
 
 static int set_lock(const struct audit *audit, short type)
@@ -176,8 +196,7 @@ static void add_body(const struct audit *audit, const char *event, json_t *field
     encode_string(body, audit->run, strlen(audit->run));
     buffer_puts(body, ",\"event\":");
     encode_string(body, event, strlen(event));
-    json_object_foreach(fields, key, value)
-    {
+    json_object_foreach (fields, key, value) {
         if (!text_among(key, "version time run event torn line hash"))
             encode_field(body, &audit->secrets, key, value);
     }

@@ -3,10 +3,8 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "audit/files.h"
 #include "base/buffer.h"
-
-#define LOG_FILE "log.jsonl"
-#define SEAL_FILE "log.seal"
 
 enum { LOG_VERSION = 1, LONGEST_LINK = 128 };
 

@@ -1,6 +1,7 @@
 #include "audit/read.h"
 
 #include "audit/chain.h"
+#include "audit/playback.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@ enum { BLOCK = 65536, LONGEST_LINE = 32 << 20 };
 
 struct audit_reader {
     struct arena *arena;
+    const char *folder;
     int fd;
     struct buffer ahead; /* the file from `end.bytes` on, after the first `used` bytes */
     size_t used;
@@ -19,6 +21,7 @@ struct audit_reader {
     struct audit_mark end, seal;
     const char *problem;
     json_t *event;
+    json_t *recordings; /* as the `exit` lines describe them */
 };
 
 const char *audit_field(const json_t *event, const char *key)
@@ -51,6 +54,7 @@ struct audit_reader *audit_reader_open(struct arena *arena, const char *folder, 
     struct audit_reader *r = arena_alloc(arena, sizeof *r);
     const char *path = path_join(arena, folder, LOG_FILE);
     r->arena = arena;
+    r->folder = arena_strdup(arena, folder);
     read_seal(r, folder); /* first: a live run's log is then never behind it */
     r->fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (r->fd >= 0 || (errno == ENOENT && r->seal.lines))
@@ -66,6 +70,7 @@ void audit_reader_close(struct audit_reader **reader)
     fd_close(&(*reader)->fd);
     buffer_free(&(*reader)->ahead);
     json_decref((*reader)->event);
+    json_decref((*reader)->recordings);
     *reader = NULL;
 }
 
@@ -114,6 +119,30 @@ static void check_link(struct audit_reader *r, const char *line, size_t length)
     r->end = mark;
 }
 
+static void note_recording(struct audit_reader *r)
+{
+    json_t *recording = json_object_get(r->event, "recording");
+    if (!*audit_field(recording, "sha256"))
+        return;
+    r->recordings = r->recordings ?: json_array();
+    json_array_append(r->recordings, recording);
+}
+
+static void check_recordings(struct audit_reader *r)
+{
+    for (size_t i = 0; !r->problem && i < json_array_size(r->recordings); i++) {
+        const json_t *recording = json_array_get(r->recordings, i);
+        if (!playback_matches(r->folder, audit_field(recording, "file"),
+                              audit_field(recording, "sha256")))
+            r->problem = "the recording of its output has been changed or removed";
+    }
+}
+
+const char *audit_problem(const struct audit_reader *r)
+{
+    return r->problem;
+}
+
 json_t *audit_next(struct audit_reader *r)
 {
     for (size_t length; (length = next_line(r));) {
@@ -123,6 +152,7 @@ json_t *audit_next(struct audit_reader *r)
         check_link(r, line, length);
         json_decref(r->event);
         r->event = json_loadb(line, length, JSON_ALLOW_NUL, NULL);
+        note_recording(r);
         if (*audit_field(r->event, "event"))
             return r->event;
         complain(r, "is not an event");
@@ -134,6 +164,7 @@ struct audit_verdict audit_verify(struct audit_reader *r)
 {
     while (audit_next(r))
         ;
+    check_recordings(r);
     struct audit_verdict verdict = {AUDIT_UNFINISHED, r->end, r->seal.lines > 0, r->problem};
     if (!verdict.problem && r->count < r->seal.lines)
         verdict.problem =

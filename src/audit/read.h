@@ -16,7 +16,8 @@ struct audit_verdict {
     const char *problem; /* if broken: the first thing wrong, in our own words */
 };
 
-/* NULL on failure. `err->code` is ENOENT if the run has no log, as those of 0.1 have not. */
+/* NULL on failure. `err->code` is ENOENT if the run has no log, as those of earlier releases have
+ * not. */
 struct audit_reader *audit_reader_open(struct arena *arena, const char *folder, struct error *err);
 void audit_reader_close(struct audit_reader **reader);
 #define scoped_audit_reader SCOPED(audit_reader_close) struct audit_reader *
@@ -24,7 +25,9 @@ void audit_reader_close(struct audit_reader **reader);
 /* The next event, which lasts until the next call; lines that are no events are passed over. NULL
  * at the end, after which a live run's log may have more. */
 json_t *audit_next(struct audit_reader *reader);
-/* Reads what is left, and judges the whole. */
+/* What is wrong with the lines so far, or NULL. */
+const char *audit_problem(const struct audit_reader *reader);
+/* Reads what is left, and judges the whole, with the recordings that it names. */
 struct audit_verdict audit_verify(struct audit_reader *reader);
 
 /* A string field, or "" if there is none. */

@@ -83,7 +83,9 @@ static void start(struct job *job)
     *birth = (struct birth){.listener = -1};
     scoped_fd born = eventfd(0, EFD_CLOEXEC);
     int child = -1;
-    job->pid = born < 0 ? -1 : (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_PIDFD | SIGCHLD, 0, &child, 0, 0);
+    job->pid =
+        born < 0 ? -1
+                 : (pid_t)syscall(SYS_clone, CLONE_FILES | CLONE_PIDFD | SIGCHLD, 0, &child, 0, 0);
     if (job->pid == 0) {
         become(job, born);
         birth->error = errno;

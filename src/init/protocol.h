@@ -49,8 +49,9 @@ struct init_message {
         INIT_NOT_STARTED, /* `value` is the errno of exec */
         INIT_STOPPED,
         INIT_TIMED_OUT,
-        INIT_ENDED, /* every process is gone; `value` is the command's wait status */
-        INIT_STREAM, /* to init, before GO: carries a descriptor for the streams in `value`'s bits */
+        INIT_ENDED,  /* every process is gone; `value` is the command's wait status */
+        INIT_STREAM, /* to init, before GO: carries a descriptor for the streams in `value`'s bits
+                      */
         INIT_PART,   /* either way: `value` bytes of `text`, NULs too, belong to the next message */
         INIT_COMMAND,   /* an exec waits. In this and all that follow, `value` is its number */
         INIT_WITHDRAWN, /* its caller was killed while it was held */

@@ -1,6 +1,11 @@
 #include "run/run.h"
 
+#include "run/chronicle.h"
 #include "run/servers.h"
+
+#include <inttypes.h>
+
+enum { LATE_READER_MS = 1000 }; /* for the last of the output, once the time is up */
 
 /* Its init goes on after the probe, so the check has nothing to wait for. */
 static pid_t start(const struct launcher *launcher, const struct launch *launch, struct error *err)
@@ -19,9 +24,14 @@ int run_gate(struct enclosure *enclosure, uint64_t timeout, struct report *repor
     struct check_options options = {.timeout = timeout};
     for (enum check check = 0; check < CHECK_COUNT; check++)
         options.selected.has[check] = true;
+    if (!enclosure->server && chronicle_start(enclosure, err) < 0)
+        return -1;
     if (check_sandbox(plan->arena, plan->policy, &launcher, &options, report, err) < 0)
         return -1;
     enclosure_insist(plan->policy, report);
+    if (chronicle_gate(enclosure->chronicle, enclosure->server ? enclosure->server->name : NULL,
+                       report, err) < 0)
+        return -1;
     return report->problem ? enclosure_failure(enclosure, err) : 0;
 }
 
@@ -31,7 +41,32 @@ void run_abandon(struct enclosure *enclosure)
     sandbox_stop(&enclosure->sandbox, false);
     servers_stop(enclosure, &unheard);
     egress_stop(enclosure->sandbox.plan.arena, &enclosure->egress, &unheard);
+    if (enclosure->chronicle) { /* a resumed run keeps its log */
+        enclosure->chronicle->reason = "refused";
+        (void)chronicle_end(enclosure, EXIT_REFUSED, NULL, &(struct audit_mark){0},
+                            &(struct error){0});
+    }
     workspace_abandon(&enclosure->workspace);
+}
+
+/* A script's standard error stays the command's own, unless the run could reach something. */
+static int close_log(struct enclosure *enclosure, int status, struct strings *notices,
+                     struct error *err)
+{
+    const struct plan *plan = &enclosure->sandbox.plan;
+    struct audit_mark end;
+    struct error closing;
+    if (status < 0)
+        enclosure->chronicle->reason = "failed";
+    if (chronicle_end(enclosure, status < 0 ? EXIT_REFUSED : status, status < 0 ? err->text : NULL,
+                      &end, &closing) < 0)
+        return status < 0 ? -1 : fail(err, "%s", closing.text);
+    if (isatty(STDERR_FILENO) || policy_needs_gateway(plan->policy) || plan->policy->tier.given)
+        strings_add(plan->arena, notices,
+                    arena_printf(plan->arena,
+                                 "log of %s: %" PRId64 " lines, %" PRId64 " bytes, last hash %s",
+                                 enclosure->workspace.id, end.lines, end.bytes, end.hash));
+    return status;
 }
 
 int run_command_inside(struct enclosure *enclosure, struct strings *notices, struct error *err)
@@ -41,12 +76,11 @@ int run_command_inside(struct enclosure *enclosure, struct strings *notices, str
         run_abandon(enclosure);
         return -1;
     }
-    int status = supervise(enclosure, notices, err);
-    /* After a clean end only init is left, and the kernel can take its mounts apart meanwhile. */
-    if (status < 0)
-        sandbox_stop(&enclosure->sandbox, false);
+    struct streams streams;
+    int status = supervise(enclosure, &streams, notices, err);
     servers_stop(enclosure, notices);
     egress_stop(enclosure->sandbox.plan.arena, &enclosure->egress, notices);
+    status = close_log(enclosure, status, notices, err);
     struct error closing;
     if (workspace_close(&enclosure->workspace, status < 0 ? EXIT_REFUSED : status, notices,
                         &closing) < 0 &&
@@ -55,5 +89,7 @@ int run_command_inside(struct enclosure *enclosure, struct strings *notices, str
         status = -1;
     }
     sandbox_stop(&enclosure->sandbox, !enclosure->sandbox.bounds.cgroup);
+    streams_close(&streams,
+                  status == EXIT_TIME_LIMIT || status == EXIT_KILLED ? LATE_READER_MS : -1);
     return status;
 }

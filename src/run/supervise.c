@@ -1,7 +1,11 @@
 #include "run/supervise.h"
 
+#include "base/text.h"
 #include "base/units.h"
-#include "init/protocol.h"
+#include "run/chronicle.h"
+#include "run/commands.h"
+#include "run/halt.h"
+#include "run/servers.h"
 #include "run/terminal.h"
 #include "vm/terminal.h"
 
@@ -10,22 +14,55 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-enum { DISK_LOOK_MS = 1000 };
+enum { DISK_LOOK_MS = 1000, MOST_NOTICES = 100 };
+enum { CONTROL, SIGNALS, GATEWAY, SERVERS, ANSWERS, TERMINAL, STREAMS = TERMINAL + TERMINAL_FDS };
 
 struct supervisor {
     struct enclosure *enclosure;
     struct arena *arena;
     struct strings *notices;
     struct terminal terminal;
+    struct streams *streams;
+    struct commands commands;
     int control;
+    int gateway, servers; /* their channels, or -1 once they are not heard */
     bool asked_to_stop;
-    int imposed; /* the status that a limit has decided, or 0 */
+    int imposed; /* the status that Stockade has decided, or 0 */
     int64_t next_disk_look;
 };
 
 static void pass_signal(const struct supervisor *s, int number)
 {
     init_send(s->control, INIT_SIGNAL, number, "", -1);
+}
+
+/* The first cause of a run's end is the one that counts. */
+static void impose(struct supervisor *s, int status, const char *reason, const char *notice)
+{
+    if (s->imposed)
+        return;
+    s->imposed = status;
+    s->enclosure->chronicle->reason = reason;
+    strings_add(s->arena, s->notices, notice);
+}
+
+static void end_now(struct supervisor *s, int status, const char *reason, const char *notice)
+{
+    pass_signal(s, SIGKILL);
+    impose(s, status, reason, notice);
+}
+
+static void end_killed(struct supervisor *s)
+{
+    end_now(s, EXIT_KILLED, "killed", "stopped by `stockade kill`");
+}
+
+static bool heed_kill(struct supervisor *s)
+{
+    bool ordered = halt_is_ordered(s->enclosure->workspace.folder);
+    if (ordered)
+        end_killed(s);
+    return ordered;
 }
 
 static void take_signal(struct supervisor *s, int signals)
@@ -36,7 +73,7 @@ static void take_signal(struct supervisor *s, int signals)
     s->asked_to_stop |= info.ssi_signo == SIGTSTP;
     if (info.ssi_signo == SIGWINCH || info.ssi_signo == SIGCONT)
         terminal_resume(&s->terminal);
-    else
+    else if (info.ssi_signo != SIGTERM || !heed_kill(s))
         pass_signal(s, (int)info.ssi_signo);
 }
 
@@ -61,12 +98,6 @@ static void stop_with_command(struct supervisor *s)
     pass_signal(s, SIGCONT);
 }
 
-static void impose(struct supervisor *s, int status, const char *notice)
-{
-    s->imposed = status;
-    strings_add(s->arena, s->notices, notice);
-}
-
 static void note_not_started(struct supervisor *s, int code)
 {
     const char *program = s->enclosure->sandbox.command.items[0];
@@ -87,6 +118,8 @@ static int take_message(struct supervisor *s, int *status, struct error *err)
     uint64_t time_limit = s->enclosure->sandbox.plan.policy->limits.time;
     if (init_receive(s->control, &message, NULL) <= 0)
         return fail(err, "the sandbox's init was killed, and the command with it");
+    if (commands_hear(&s->commands, &message, err) < 0)
+        return -1;
     if (message.kind == INIT_FAILED)
         return fail(err, "%s", message.text);
     if (message.kind == INIT_NOT_STARTED)
@@ -94,7 +127,7 @@ static int take_message(struct supervisor *s, int *status, struct error *err)
     if (message.kind == INIT_STOPPED)
         stop_with_command(s);
     if (message.kind == INIT_TIMED_OUT)
-        impose(s, EXIT_TIME_LIMIT,
+        impose(s, EXIT_TIME_LIMIT, "time-limit",
                arena_printf(s->arena, "stopped at limits.time, %s",
                             format_duration(s->arena, time_limit)));
     *status = s->imposed
@@ -110,29 +143,77 @@ static int watch_disk(struct supervisor *s)
     if (!limit || s->imposed)
         return -1;
     if (clock_ms() >= s->next_disk_look) {
-        if (s->next_disk_look && workspace_size(&s->enclosure->workspace) > limit) {
-            pass_signal(s, SIGKILL);
-            impose(s, EXIT_REFUSED,
-                   arena_printf(s->arena, "stopped: the staged changes passed limits.disk, %s",
-                                format_size(s->arena, limit)));
-        }
+        if (s->next_disk_look && workspace_size(&s->enclosure->workspace) > limit)
+            end_now(s, EXIT_REFUSED, "disk-limit",
+                    arena_printf(s->arena,
+                                 "stopped: the staged changes and the log passed limits.disk, %s",
+                                 format_size(s->arena, limit)));
         s->next_disk_look = clock_ms() + DISK_LOOK_MS;
     }
     int64_t wait = s->next_disk_look - clock_ms();
     return wait > 0 ? (int)wait : 0;
 }
 
+static void take_news(struct supervisor *s, bool heard, const struct egress_news *news,
+                      int *channel)
+{
+    if (!heard) {
+        *channel = -1;
+        if (!heed_kill(s))
+            end_now(s, EXIT_REFUSED, "gateway-died", "stopped: the run's gateway has died");
+    } else if (news->kind == EGRESS_KILLED) {
+        end_killed(s);
+    } else if (news->kind == EGRESS_HELD) {
+        scoped_arena scratch = {0};
+        terminal_alert(
+            &s->terminal,
+            arena_printf(
+                &scratch,
+                "stockade: held for approval; run `stockade pending` in another terminal: %s",
+                text_safe(&scratch, news->text)));
+    } else if (s->notices->count < MOST_NOTICES) {
+        strings_add_new(s->arena, s->notices, news->text);
+    }
+}
+
+static void hear_gateways(struct supervisor *s, const struct pollfd *fds)
+{
+    struct egress_news news;
+    if (fds[GATEWAY].revents)
+        take_news(s, egress_hear(s->arena, &s->enclosure->egress, &news), &news, &s->gateway);
+    if (fds[SERVERS].revents)
+        take_news(s, servers_hear(s->enclosure, &news), &news, &s->servers);
+}
+
+static int check_recording(const struct supervisor *s, struct error *err)
+{
+    errno = recording_error(s->enclosure->chronicle->recording);
+    return errno ? fail_errno(err, "cannot record the command's output in %s",
+                              s->enclosure->workspace.folder)
+                 : 0;
+}
+
 static int relay(struct supervisor *s, int signals, struct error *err)
 {
     for (;;) {
-        struct pollfd fds[2 + TERMINAL_FDS] = {{s->control, POLLIN, 0}, {signals, POLLIN, 0}};
-        terminal_watch(&s->terminal, fds + 2);
+        struct pollfd fds[STREAMS + STREAMS_FDS] = {
+            [CONTROL] = {s->control, POLLIN, 0},          [SIGNALS] = {signals, POLLIN, 0},
+            [GATEWAY] = {s->gateway, POLLIN, 0},          [SERVERS] = {s->servers, POLLIN, 0},
+            [ANSWERS] = {s->commands.answers, POLLIN, 0},
+        };
+        terminal_watch(&s->terminal, fds + TERMINAL);
+        streams_watch(s->streams, fds + STREAMS);
         poll(fds, COUNT(fds), watch_disk(s));
-        terminal_relay(&s->terminal, fds + 2);
-        if (fds[1].revents)
+        terminal_relay(&s->terminal, fds + TERMINAL);
+        streams_relay(s->streams, fds + STREAMS);
+        if (fds[SIGNALS].revents)
             take_signal(s, signals);
+        hear_gateways(s, fds);
+        if (check_recording(s, err) < 0 ||
+            (fds[ANSWERS].revents && commands_settle(&s->commands, err) < 0))
+            return -1;
         int status = 0;
-        int ended = fds[0].revents ? take_message(s, &status, err) : 0;
+        int ended = fds[CONTROL].revents ? take_message(s, &status, err) : 0;
         if (ended)
             return ended < 0 ? -1 : status;
     }
@@ -154,28 +235,59 @@ static int hold_signals(void)
     return signalfd(-1, &held, SFD_CLOEXEC);
 }
 
-int supervise(struct enclosure *enclosure, struct strings *notices, struct error *err)
+static int start_command(struct supervisor *s, struct error *err)
 {
-    const struct sandbox *sandbox = &enclosure->sandbox;
-    struct supervisor s = {.enclosure = enclosure,
-                           .arena = sandbox->plan.arena,
-                           .notices = notices,
-                           .control = sandbox->control};
+    const struct sandbox *sandbox = &s->enclosure->sandbox;
     struct init_message ready;
     int master = -1;
-    scoped_fd signals = hold_signals();
-    if (signals < 0)
-        return fail_errno(err, "cannot watch for signals");
-    if (init_receive(s.control, &ready, &master) <= 0)
+    if (init_receive(s->control, &ready, &master) <= 0)
         return fail(err, "the sandbox's init ended before the command could start");
     if (ready.kind != INIT_READY)
         return fail(err, "%s", ready.text);
-    terminal_open(&s.terminal, master, sandbox->terminals);
-    if (enclosure->machine.qemu)
-        vm_terminal_hand_over(s.control, master);
-    int status = init_send(s.control, INIT_GO, 0, "", -1) < 0
-                     ? fail_errno(err, "cannot start the command")
-                     : relay(&s, signals, err);
+    terminal_open(&s->terminal, master, sandbox->terminals, s->streams->recording);
+    if (s->enclosure->machine.qemu)
+        vm_terminal_hand_over(s->control, master);
+    if (halt_is_ordered(s->enclosure->workspace.folder) ||
+        streams_open(s->streams, s->control, sandbox->terminals) < 0 ||
+        init_send(s->control, INIT_GO, GO_COMMANDS | (s->commands.ruled ? GO_RULES : 0), "", -1) <
+            0)
+        return fail_errno(err, "cannot start the command");
+    return 0;
+}
+
+int supervise(struct enclosure *enclosure, struct streams *streams, struct strings *notices,
+              struct error *err)
+{
+    struct sandbox *sandbox = &enclosure->sandbox;
+    const struct policy *policy = sandbox->plan.policy;
+    *streams = streams_make(enclosure->chronicle->recording, policy->limits.disk);
+    struct supervisor s = {.enclosure = enclosure,
+                           .arena = sandbox->plan.arena,
+                           .notices = notices,
+                           .terminal = {.master = -1},
+                           .streams = streams,
+                           .commands = {.control = sandbox->control,
+                                        .folder = enclosure->workspace.folder,
+                                        .audit = enclosure->chronicle->audit,
+                                        .ruled = tools_have(&policy->tools, ACTION_COMMAND),
+                                        .answers = -1},
+                           .control = sandbox->control,
+                           .gateway = enclosure->egress.channel,
+                           .servers = servers_channel(enclosure)};
+    scoped_fd signals = hold_signals();
+    if (signals < 0)
+        return fail_errno(err, "cannot watch for signals");
+    int status = start_command(&s, err) < 0 ? -1 : relay(&s, signals, err);
+    /* After a clean end only init is left, and the kernel can take its mounts apart meanwhile. */
+    if (status < 0 && heed_kill(&s))
+        status = s.imposed;
+    if (status < 0 || s.imposed == EXIT_KILLED)
+        sandbox_stop(sandbox, false);
+    commands_close(&s.commands);
     terminal_close(&s.terminal);
-    return status;
+    streams_drain(streams);
+    errno = streams->error;
+    return status >= 0 && errno && !s.imposed
+               ? fail_errno(err, "cannot pass on the command's output")
+               : status;
 }

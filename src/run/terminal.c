@@ -1,15 +1,19 @@
 #include "run/terminal.h"
 
+#include "base/text.h"
+
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-void terminal_open(struct terminal *terminal, int master, unsigned streams)
+void terminal_open(struct terminal *terminal, int master, unsigned streams,
+                   struct recording *recording)
 {
     *terminal = (struct terminal){.master = master,
                                   .screen = streams & 2   ? 1
                                             : streams & 4 ? 2
                                                           : 0,
-                                  .keyboard = streams & 1};
+                                  .keyboard = streams & 1,
+                                  .recording = recording};
     struct termios modes;
     if (master < 0 || tcgetattr(terminal->screen, &modes) < 0)
         return;
@@ -24,8 +28,10 @@ void terminal_open(struct terminal *terminal, int master, unsigned streams)
 void terminal_resize(const struct terminal *terminal)
 {
     struct winsize size;
-    if (terminal->master >= 0 && ioctl(terminal->screen, TIOCGWINSZ, &size) == 0)
-        ioctl(terminal->master, TIOCSWINSZ, &size);
+    if (terminal->master < 0 || ioctl(terminal->screen, TIOCGWINSZ, &size) < 0)
+        return;
+    ioctl(terminal->master, TIOCSWINSZ, &size);
+    recording_resize(terminal->recording, size.ws_col, size.ws_row);
 }
 
 void terminal_resume(struct terminal *terminal)
@@ -44,19 +50,75 @@ void terminal_resume(struct terminal *terminal)
     terminal->raw = tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0;
 }
 
-/* False once nothing is waiting. Output to a terminal that has gone is dropped. */
-static bool show_some(const struct terminal *terminal)
+/* Output to a terminal that has gone is dropped. */
+static void show(int screen, const char *bytes, size_t length)
 {
-    char bytes[16384];
-    ssize_t got = terminal->master < 0 ? 0 : read(terminal->master, bytes, sizeof bytes);
-    for (ssize_t shown = 0, more; shown<got; shown += more> 0 ? more : 0) {
-        more = write(terminal->screen, bytes + shown, (size_t)(got - shown));
+    for (size_t shown = 0; shown < length;) {
+        ssize_t more = write(screen, bytes + shown, length - shown);
         if (more < 0 && errno != EAGAIN)
             break;
         if (more < 0)
-            poll(&(struct pollfd){terminal->screen, POLLOUT, 0}, 1, -1);
+            poll(&(struct pollfd){screen, POLLOUT, 0}, 1, -1);
+        else
+            shown += (size_t)more;
     }
-    return got > 0;
+}
+
+/* Over a full-screen program's top line, with its cursor left where it was. */
+static void show_alert(struct terminal *terminal)
+{
+    scoped_buffer text = {0};
+    buffer_printf(&text,
+                  terminal->full_screen ? "\a\0337\033[H\033[0;7m%s\033[K\0338" : "\a\r\n%s\r\n",
+                  terminal->alert.data);
+    show(terminal->screen, text.data, text.length);
+    buffer_free(&terminal->alert);
+}
+
+void terminal_alert(struct terminal *terminal, const char *line)
+{
+    buffer_free(&terminal->alert);
+    buffer_printf(&terminal->alert, terminal->master < 0 ? "%s\n" : "%s", line);
+    if (terminal->master < 0) {
+        if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) > 0)
+            show(STDERR_FILENO, terminal->alert.data, terminal->alert.length);
+        buffer_free(&terminal->alert);
+    } else if (terminal->escape == ESCAPE_NONE && !terminal->in_character) {
+        show_alert(terminal);
+    } else {
+        show(terminal->screen, "\a", terminal->escape != ESCAPE_STRING); /* the line follows */
+    }
+}
+
+static void follow(struct terminal *terminal, const char *bytes, size_t length)
+{
+    static const char other_screen[] = "\033[?1049";
+    for (size_t at = 0; at < length; at++) {
+        escape_step(&terminal->escape, (unsigned char)bytes[at]);
+        if (bytes[at] == '\033' && length - at >= sizeof other_screen &&
+            memcmp(bytes + at, other_screen, sizeof other_screen - 1) == 0)
+            terminal->full_screen = bytes[at + sizeof other_screen - 1] == 'h';
+    }
+    size_t last = length - 1;
+    while (last && length - last < 4 && (bytes[last] & 0xc0) == 0x80)
+        last--;
+    terminal->in_character =
+        (bytes[last] & 0xc0) == 0xc0 && !utf8_decode(bytes + last, length - last, &(uint32_t){0});
+}
+
+/* False once nothing is waiting. */
+static bool show_some(struct terminal *terminal)
+{
+    char bytes[16384];
+    ssize_t got = terminal->master < 0 ? 0 : read(terminal->master, bytes, sizeof bytes);
+    if (got <= 0)
+        return false;
+    recording_add(terminal->recording, SOURCE_TERMINAL, bytes, (size_t)got);
+    show(terminal->screen, bytes, (size_t)got);
+    follow(terminal, bytes, (size_t)got);
+    if (terminal->alert.length && terminal->escape == ESCAPE_NONE && !terminal->in_character)
+        show_alert(terminal);
+    return true;
 }
 
 void terminal_suspend(struct terminal *terminal)
@@ -95,4 +157,5 @@ void terminal_close(struct terminal *terminal)
     terminal_suspend(terminal);
     fd_close(&terminal->master);
     buffer_free(&terminal->typed);
+    buffer_free(&terminal->alert);
 }

@@ -40,7 +40,7 @@ const char *record_path(const struct record *record, const char *name)
     return path_join(record->arena, record->folder, name);
 }
 
-static const char *runs_folder(struct arena *arena)
+const char *runs_folder(struct arena *arena)
 {
     return path_join(arena, path_resolve(arena, state_folder(arena)), "runs");
 }
@@ -202,7 +202,7 @@ int records_list(struct arena *arena, struct records *records, struct error *err
     list_each (id, &ids) {
         struct record record = blank(arena, runs, *id);
         struct error unreadable; /* reported when that run is asked for by its id */
-        if (record_load(&record, &unreadable) == 0)
+        if (**id != '.' && record_load(&record, &unreadable) == 0)
             *list_push(arena, records) = record;
     }
     if (records->count)

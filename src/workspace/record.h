@@ -5,6 +5,7 @@
  *   baseline        what the real files were when the agent changed them
  *   objects         git objects for the baseline of the index
  *   undo/N          an apply's journal, and the files that it replaced
+ *   log.*, output-* the audit log, its seal and the recordings; see audit/files.h
  */
 #pragma once
 
@@ -48,6 +49,7 @@ int record_save(const struct record *record, bool durable, struct error *err);
 /* Reads the record anew. */
 int record_load(struct record *record, struct error *err);
 
+const char *runs_folder(struct arena *arena);
 /* Every run, the latest first. */
 int records_list(struct arena *arena, struct records *records, struct error *err);
 /* Whether `folder` lies in the run's workspace. */

@@ -1,5 +1,6 @@
 #include "workspace/workspace.h"
 
+#include "audit/files.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "workspace/apply.h"
@@ -171,7 +172,7 @@ int workspace_start(struct workspace *workspace, struct error *err)
 uint64_t workspace_size(const struct workspace *workspace)
 {
     scoped_fd dir = open(workspace->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return tree_size(dir, "tree") + tree_size(dir, "git");
+    return tree_size(dir, "tree") + tree_size(dir, "git") + tree_size(dir, LOG_FILE);
 }
 
 static void release(struct workspace_state *state)

@@ -36,7 +36,7 @@ int workspace_open(struct arena *arena, const struct workspace_request *request,
                    struct workspace *workspace, struct error *err);
 /* The gate has passed, and the command is about to start: conflicts count from now. */
 int workspace_start(struct workspace *workspace, struct error *err);
-/* Bytes that the run's layers take on disk. */
+/* Bytes that the run's layers and its log take on disk. */
 uint64_t workspace_size(const struct workspace *workspace);
 /* Every process of the sandbox is gone. Makes the changes safe, records `status`, and adds a line
  * to `notices` for each thing that the user should know or type next. */

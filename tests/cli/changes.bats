@@ -6,10 +6,10 @@ load ../lib/changes
 setup() { fresh_project; }
 teardown() { stop_background; }
 
-@test "a run that changes nothing says nothing, and leaves only its record" {
+@test "a run that changes nothing says nothing, and leaves only its record and log" {
   run -0 agent 'touch README; git status -s; echo x >brief; rm brief'
   same '' "$output"
-  same record "$(ls "$RUNS"/*)"
+  same $'log.jsonl\nlog.seal\nrecord' "$(ls "$RUNS"/*)"
   same 700 "$(stat -c %a "$RUNS"/..)"
   run -0 stockade changes
   says 'No changes.'
@@ -146,7 +146,7 @@ teardown() { stop_background; }
   says 'not brought back: the named pipe pipe'
   says 'too deep'
   stockade discard
-  same record "$(ls "$RUNS"/*)"
+  same $'log.jsonl\nlog.seal\nrecord' "$(ls "$RUNS"/*)"
   same "$before" "$(work_tree)"
   run -125 resumed_agent true
   says 'was discarded'

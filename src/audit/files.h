@@ -1,0 +1,7 @@
+/* What the log keeps in a run's folder. */
+#pragma once
+
+#define LOG_FILE "log.jsonl"
+#define SEAL_FILE "log.seal"
+#define RECORDING_PREFIX "output-" /* then the number of the session's `start` line */
+#define RECORDING_SUFFIX ".cast"

@@ -1,0 +1,13 @@
+/* Gives back what a run printed. Both append nothing if it printed nothing, or was not recorded. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* One asciicast of all its sessions. Escape codes stay JSON escapes until a player reads them. */
+int playback_cast(const char *folder, struct buffer *out, struct error *err);
+/* Lines of plain text, safe for a terminal. */
+int playback_text(const char *folder, struct buffer *out, struct error *err);
+/* The same from a terminal's bytes. */
+void playback_strip(const char *bytes, size_t length, struct buffer *out);
+/* Whether the run's recording called `file` has this hash. */
+bool playback_matches(const char *folder, const char *file, const char *sha256);

@@ -1,0 +1,23 @@
+/* What a run's command printed, as an asciicast (version 2), with secrets taken out. */
+#pragma once
+
+#include "audit/audit.h"
+#include "audit/files.h"
+
+/* Each is redacted by itself, so that one cannot split another's secret. */
+enum source { SOURCE_TERMINAL, SOURCE_OUTPUT, SOURCE_ERRORS, SOURCE_COUNT };
+
+struct recording;
+
+/* The file is named after the session's `start` line, and made when there is something to put in.
+ * The functions below do nothing for a NULL recording. */
+struct recording *recording_open(struct arena *arena, const struct audit *audit, const char *folder,
+                                 int64_t start);
+void recording_resize(struct recording *recording, unsigned columns, unsigned rows);
+/* Writes whole lines at once, and the rest when it can no longer be the start of a secret. */
+void recording_add(struct recording *recording, enum source source, const char *bytes,
+                   size_t length);
+/* The errno of the first write that failed, or 0. */
+int recording_error(const struct recording *recording);
+/* Writes what was held back. Returns {file, bytes, sha256, cut} for the log, or null. */
+json_t *recording_close(struct recording *recording);

@@ -1,0 +1,18 @@
+/* The policy lines that would have allowed what a run was refused. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <jansson.h>
+
+struct suggestion {
+    const char *key;   /* such as "network.allow" */
+    const char *value; /* one item of that list, as YAML on one line */
+    size_t count;
+};
+
+struct suggestions LIST(struct suggestion);
+
+/* Takes the event's `suggest`, if it has one that is fit to paste. A thousand are kept at most. */
+void suggestions_add(struct arena *arena, struct suggestions *all, const json_t *event);
+void suggestions_yaml(struct suggestions *all, struct buffer *out);

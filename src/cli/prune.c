@@ -1,0 +1,102 @@
+#include "workspace/prune.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/output.h"
+#include "cli/project.h"
+#include "cli/runs.h"
+
+#include <stdio.h>
+
+#define USUAL_AGE "30d"
+
+struct totals {
+    size_t runs[PRUNE_UNAPPLIED + 1];
+    uint64_t bytes;
+};
+
+static int read_cutoff(const struct invocation *call, const char *age, int64_t *cutoff)
+{
+    uint64_t milliseconds;
+    /* "30" would be seconds, where days were surely meant. */
+    if (!parse_duration(age, &milliseconds) || (milliseconds && !age[strspn(age, "0123456789.")]))
+        return fail(call->err, "--older-than takes a time with its unit, such as 30d or 12h, or 0");
+    int64_t now = record_now();
+    *cutoff = milliseconds < (uint64_t)now / 1000000 ? now - (int64_t)milliseconds * 1000000 : 0;
+    return 0;
+}
+
+static int prune_one(const struct invocation *call, struct record *record, int64_t cutoff,
+                     struct totals *totals)
+{
+    struct pruned pruned;
+    bool dry = flag_given(call, "dry-run");
+    scoped_arena scratch = {0};
+    record->arena = &scratch;
+    if (prune_run(record, cutoff, dry, &pruned, call->err) < 0)
+        return -1;
+    totals->runs[pruned.fate]++;
+    totals->bytes += pruned.bytes;
+    if (pruned.fate == PRUNE_REMOVED && dry)
+        printf("%s  %s: %s\n", record->id, text_safe(&scratch, record->root),
+               text_safe(&scratch, arena_printf(&scratch, "%.60s", record->command)));
+    return 0;
+}
+
+static void say_totals(const struct invocation *call, const struct totals *totals, const char *age)
+{
+    struct arena *arena = call->arena;
+    printf("%s %s, %s.\n", flag_given(call, "dry-run") ? "Would remove" : "Removed",
+           count_text(arena, totals->runs[PRUNE_REMOVED], "run"),
+           format_size(arena, totals->bytes));
+    if (totals->runs[PRUNE_RECENT])
+        printf("Kept %s newer than %s; --older-than sets that.\n",
+               count_text(arena, totals->runs[PRUNE_RECENT], "run"), age);
+    if (totals->runs[PRUNE_RUNNING])
+        printf("Kept %s still going.\n", count_text(arena, totals->runs[PRUNE_RUNNING], "run"));
+    if (totals->runs[PRUNE_UNAPPLIED])
+        printf("Kept %s with unapplied changes; see `stockade ps`, then apply or discard.\n",
+               count_text(arena, totals->runs[PRUNE_UNAPPLIED], "run"));
+}
+
+static int run(struct invocation *call)
+{
+    const char *age = flag_value(call, "older-than") ?: USUAL_AGE;
+    const char *only = flag_given(call, "workspace") ? project_root(call) : "";
+    struct records records = {0};
+    struct totals totals = {0};
+    int64_t cutoff;
+    int status = EXIT_PASS;
+    if (!only || read_cutoff(call, age, &cutoff) < 0 ||
+        records_list(call->arena, &records, call->err) < 0)
+        return -1;
+    list_each (record, &records)
+        if ((!*only || record_covers(record, only)) &&
+            prune_one(call, record, cutoff, &totals) < 0) {
+            notice("%s", call->err->text);
+            status = EXIT_FINDING;
+        }
+    if (!flag_given(call, "dry-run"))
+        prune_remains(call->arena, cutoff);
+    say_totals(call, &totals, age);
+    return status;
+}
+
+static const struct flag flags[] = {
+    {"older-than", "TIME",
+     "remove runs that ended this long ago (default: " USUAL_AGE "; 0 for any)"},
+    {"dry-run", NULL, "list them, and remove nothing"},
+    {"workspace", "DIR", "only this project's runs"},
+    {0},
+};
+
+const struct command prune_command = {
+    .name = "prune",
+    .summary = "Remove old runs",
+    .details = "A run's log and recording go with it, and its apply can no longer be rolled back.\n"
+               "A run that is still going, or has unapplied changes, always stays.\n\n"
+               "Example:\n"
+               "  stockade prune --older-than 7d --dry-run\n",
+    .flags = flags,
+    .run = run,
+};

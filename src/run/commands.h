@@ -1,0 +1,24 @@
+/* Answers init for each command that is about to start: logs it, after asking the gateway where the
+ * policy has rules for commands. Many can wait for the gateway at once. */
+#pragma once
+
+#include "audit/audit.h"
+#include "init/protocol.h"
+
+struct commands {
+    int control;
+    const char *folder; /* the run's */
+    struct audit *audit;
+    bool ruled;
+    int answers; /* an epoll, readable when the gateway has answered; or -1 */
+    struct buffer parts;
+    struct question *questions;
+};
+
+/* Takes a message from init; those of other kinds are ignored. Fails if the log cannot be written,
+ * and the command then stays where it is. */
+int commands_hear(struct commands *commands, const struct init_message *message, struct error *err);
+/* Passes on one of the gateway's answers. Fails in the same way. */
+int commands_settle(struct commands *commands, struct error *err);
+/* Withdraws whatever is still held. */
+void commands_close(struct commands *commands);

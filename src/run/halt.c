@@ -1,0 +1,159 @@
+/* Killing a PID namespace's init kills all in it, and the init is seen to end only when they have
+ * gone. Every sandbox of a run is such a namespace below its supervisor; the gateway's keeper,
+ * which has `revoke` still to run, is not. */
+#include "run/halt.h"
+
+#include "audit/audit.h"
+#include "audit/files.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "gateway/client.h"
+#include "workspace/tree.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+
+/* It holds the id of the supervisor that is meant, since a run can be resumed. */
+#define ORDER_FILE "killed"
+
+enum { HASTE_MS = 20, PATIENCE_MS = 2000, DEATH_MS = 30000 };
+
+bool halt_is_ordered(const char *folder)
+{
+    scoped_arena scratch = {0};
+    const char *order = file_text(&scratch, path_join(&scratch, folder, ORDER_FILE));
+    return order && strtol(order, NULL, 10) == getpid();
+}
+
+static void send_signal(int process, int number)
+{
+    syscall(SYS_pidfd_send_signal, process, number, NULL, 0);
+}
+
+static bool ends_within(int process, int64_t milliseconds)
+{
+    return poll(&(struct pollfd){process, POLLIN, 0}, 1, (int)MAX(milliseconds, 0)) > 0;
+}
+
+/* The recorded id may be another process's by now, or belong to another PID namespace. */
+static bool holds_record(const struct record *record, pid_t pid)
+{
+    struct stat wanted, found;
+    struct strings names = {0};
+    scoped_fd fds = open(arena_printf(record->arena, "/proc/%d/fd", pid), O_RDONLY | O_CLOEXEC);
+    if (stat(record_path(record, "record"), &wanted) < 0 ||
+        tree_names(record->arena, fds, &names) < 0)
+        return false;
+    list_each (name, &names)
+        if (fstatat(fds, *name, &found, 0) == 0 && found.st_dev == wanted.st_dev &&
+            found.st_ino == wanted.st_ino)
+            return true;
+    return false;
+}
+
+static bool is_sandbox_of(pid_t supervisor, pid_t pid)
+{
+    scoped_arena scratch = {0};
+    const char *ids = status_field(&scratch, process_file(&scratch, pid, "status"), "NSpid");
+    if (!text_ends_with(ids, "\t1"))
+        return false;
+    const struct pids above = process_ancestry(&scratch, pid);
+    list_each (ancestor, &above)
+        if (*ancestor == supervisor && *ancestor != pid)
+            return true;
+    return false;
+}
+
+static int end_sandboxes(const struct halt *halt, struct error *err)
+{
+    struct arena *arena = halt->record->arena;
+    struct pids all = {0};
+    struct LIST(int) inits = {0};
+    int result = processes_list(arena, &all) < 0 ? fail_errno(err, "cannot list processes") : 0;
+    list_each (pid, &all) {
+        scoped_fd init = process_handle(*pid);
+        if (init < 0 || !is_sandbox_of(halt->pid, *pid))
+            continue;
+        send_signal(init, SIGKILL);
+        *list_push(arena, &inits) = fd_take(&init);
+    }
+    list_each (init, &inits) {
+        if (!ends_within(*init, DEATH_MS))
+            result = fail(err,
+                          "a process of run %s is stuck in the kernel, and will end when it "
+                          "comes out",
+                          halt->record->id);
+        close(*init);
+    }
+    return result;
+}
+
+/* Runs of earlier releases, and those of `stockade check`, have no log and are given none. */
+static int log_order(const struct record *record, bool late, struct error *err)
+{
+    if (access(record_path(record, LOG_FILE), F_OK) < 0)
+        return 0;
+    struct audit *audit = audit_open(record->arena, record->folder, record->id, err);
+    if (!audit)
+        return -1;
+    struct audit_mark end;
+    audit_set_patience(audit, late ? PATIENCE_MS : HASTE_MS);
+    json_t *fields = json_pack("{so sI}", "user", audit_user(), "uid", (json_int_t)getuid());
+    bool failed = audit_write(audit, "kill", fields, err) < 0 ||
+                  (late && record->ended && audit_seal(audit, &end, err) < 0);
+    audit_close(audit);
+    return failed ? -1 : 0;
+}
+
+/* Before the gateway ends, so that the supervisor knows why. The kill goes ahead without it. */
+static void give_order(struct halt *halt)
+{
+    const struct record *record = halt->record;
+    scoped_buffer order = {0};
+    struct error later;
+    buffer_printf(&order, "%d\n", halt->pid);
+    halt->logged = log_order(record, false, &later) == 0;
+    (void)file_replace(AT_FDCWD, record_path(record, ORDER_FILE), 0600, &order, false);
+}
+
+int halt_begin(struct record *record, struct halt *halt, struct error *err)
+{
+    *halt = (struct halt){record, process_handle(record->pid), record->pid, true};
+    if (!record_is_running(record) || !holds_record(record, halt->pid))
+        fd_close(&halt->supervisor);
+    if (halt->supervisor >= 0)
+        give_order(halt);
+    int result = gateways_halt(record->arena, record->folder, err);
+    if (halt->supervisor < 0)
+        return record_is_running(record)
+                   ? fail(err,
+                          "the supervisor of run %s is out of sight; run `stockade kill` where "
+                          "the run was started",
+                          record->id)
+                   : result;
+    /* First, so that one still at its gate starts nothing after the sweep. */
+    send_signal(halt->supervisor, SIGTERM);
+    result |= end_sandboxes(halt, err);
+    send_signal(halt->supervisor, SIGCONT);
+    return result;
+}
+
+int halt_finish(struct halt *halt, int64_t deadline, struct error *err)
+{
+    scoped_fd supervisor = fd_take(&halt->supervisor);
+    struct record *record = halt->record;
+    if (supervisor >= 0 && !ends_within(supervisor, deadline - clock_ms()))
+        return fail(err,
+                    "run %s is killed, but its supervisor, process %d, is still tidying up; "
+                    "`stockade log --follow %s` shows when it is done",
+                    record->id, halt->pid, record->id);
+    struct error gone; /* a run that is killed at its gate leaves no record */
+    if (record_load(record, &gone) < 0 || halt->logged || log_order(record, true, err) == 0)
+        return 0;
+    return fail_context(err, "run %s is killed, but that is not in its log", record->id);
+}

@@ -1,0 +1,157 @@
+#include "run/streams.h"
+
+#include "init/protocol.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+enum { BLOCK = 65536, MOST_LEFT = 4 << 20 };
+
+struct streams streams_make(struct recording *recording, uint64_t limit)
+{
+    const struct stream none = {.from = -1, .to = -1};
+    return (struct streams){.recording = recording, .limit = limit, .each = {none, none}};
+}
+
+static int open_stream(struct stream *stream, int to, const struct stat *place, int control,
+                       unsigned bits)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    scoped_fd theirs = ends[1];
+    *stream = (struct stream){.from = ends[0], .to = to, .is_file = S_ISREG(place->st_mode)};
+    /* The mode lets a command that runs as another user open /dev/stdout. */
+    return fcntl(stream->from, F_SETFL, O_NONBLOCK) < 0 || fchmod(theirs, 0622) < 0
+               ? -1
+               : init_send(control, INIT_STREAM, (int)bits, "", theirs);
+}
+
+int streams_open(struct streams *streams, int control, unsigned terminals)
+{
+    struct stat out, errors;
+    if (!streams->recording)
+        return 0;
+    if (fstat(STDOUT_FILENO, &out) < 0 || fstat(STDERR_FILENO, &errors) < 0)
+        return -1;
+    bool joined = out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
+    if (!(terminals & 2) &&
+        open_stream(&streams->each[0], STDOUT_FILENO, &out, control, joined ? 2 | 4 : 2) < 0)
+        return -1;
+    return terminals & 4 || joined
+               ? 0
+               : open_stream(&streams->each[1], STDERR_FILENO, &errors, control, 4);
+}
+
+static bool take_some(struct streams *streams, struct stream *stream)
+{
+    char bytes[BLOCK];
+    ssize_t got = stream->from < 0 ? 0 : read(stream->from, bytes, sizeof bytes);
+    if (got == 0)
+        fd_close(&stream->from);
+    if (got <= 0)
+        return false;
+    recording_add(streams->recording, stream == streams->each ? SOURCE_OUTPUT : SOURCE_ERRORS,
+                  bytes, (size_t)got);
+    if (stream->to >= 0)
+        buffer_add(&stream->waiting, bytes, (size_t)got);
+    return true;
+}
+
+/* The command's next write then meets a broken pipe, as it would have without us. */
+static void break_off(struct streams *streams, struct stream *stream, int error)
+{
+    if (error != EPIPE && error != ECONNRESET)
+        streams->error = error;
+    stream->to = -1;
+    buffer_free(&stream->waiting);
+    take_some(streams, stream);
+    fd_close(&stream->from);
+}
+
+/* The user's descriptor cannot be made non-blocking, since others share it. But once poll() has
+ * said that there is room, PIPE_BUF bytes fit. */
+static void pass_some(struct streams *streams, struct stream *stream)
+{
+    size_t done = 0;
+    while (done < stream->waiting.length &&
+           (stream->is_file || poll(&(struct pollfd){stream->to, POLLOUT, 0}, 1, 0) > 0)) {
+        size_t size = MIN(stream->waiting.length - done, stream->is_file ? SIZE_MAX : PIPE_BUF);
+        if (stream->is_file && streams->limit)
+            size = MIN(size, streams->limit - stream->passed);
+        errno = EFBIG;
+        ssize_t written = size ? write(stream->to, stream->waiting.data + done, size) : -1;
+        if (written < 0 && errno != EAGAIN) {
+            break_off(streams, stream, errno);
+            return;
+        }
+        if (written <= 0)
+            break;
+        done += (size_t)written;
+        stream->passed += (size_t)written;
+    }
+    buffer_consume(&stream->waiting, done);
+}
+
+void streams_watch(const struct streams *streams, struct pollfd fds[STREAMS_FDS])
+{
+    for (size_t i = 0; i < COUNT(streams->each); i++) {
+        const struct stream *stream = &streams->each[i];
+        bool full = stream->waiting.length;
+        fds[2 * i] = (struct pollfd){full ? -1 : stream->from, POLLIN, 0};
+        fds[2 * i + 1] = (struct pollfd){stream->to, full ? POLLOUT : 0, 0};
+    }
+}
+
+void streams_relay(struct streams *streams, const struct pollfd fds[STREAMS_FDS])
+{
+    for (size_t i = 0; i < COUNT(streams->each); i++) {
+        struct stream *stream = &streams->each[i];
+        if (fds[2 * i].revents)
+            take_some(streams, stream);
+        if (fds[2 * i + 1].revents & ~POLLOUT)
+            break_off(streams, stream, EPIPE);
+        else if (fds[2 * i].revents || fds[2 * i + 1].revents)
+            pass_some(streams, stream);
+    }
+}
+
+void streams_drain(struct streams *streams)
+{
+    for (struct stream *stream = streams->each; stream < streams->each + 2; stream++) {
+        for (size_t left = MOST_LEFT; left && take_some(streams, stream); left -= BLOCK)
+            ;
+        fd_close(&stream->from);
+        pass_some(streams, stream);
+    }
+}
+
+static int watch_endings(void)
+{
+    static const int ending[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT(ending); i++)
+        sigaddset(&set, ending[i]);
+    return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+void streams_close(struct streams *streams, int patience)
+{
+    scoped_fd signals = -1;
+    while (streams->each[0].waiting.length || streams->each[1].waiting.length) {
+        if (signals < 0)
+            signals = watch_endings();
+        struct pollfd fds[1 + STREAMS_FDS] = {{signals, POLLIN, 0}};
+        streams_watch(streams, fds + 1);
+        if (poll(fds, COUNT(fds), patience) == 0 || fds[0].revents)
+            break;
+        streams_relay(streams, fds + 1);
+    }
+    buffer_free(&streams->each[0].waiting);
+    buffer_free(&streams->each[1].waiting);
+}

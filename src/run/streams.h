@@ -1,0 +1,34 @@
+/* Relays the command's standard output and error where they are no terminal, so that they are
+ * recorded too. A reader that is slow holds the command back, and never the supervisor. */
+#pragma once
+
+#include "audit/recording.h"
+#include "base/buffer.h"
+
+#include <poll.h>
+
+enum { STREAMS_FDS = 4 };
+
+struct streams {
+    struct recording *recording;
+    uint64_t limit; /* on what goes into a file, or 0 */
+    int error;      /* the errno of a write that failed, unless only its reader had left */
+    struct stream {
+        int from, to; /* -1 where there is none, or no longer */
+        bool is_file;
+        uint64_t passed;
+        struct buffer waiting;
+    } each[2];
+};
+
+struct streams streams_make(struct recording *recording, uint64_t limit);
+/* Hands init a pipe for each of the two that has no bit in `terminals`, or one for both if they go
+ * to one place, so that their order is kept. Without a recording they stay as they are. */
+int streams_open(struct streams *streams, int control, unsigned terminals);
+void streams_watch(const struct streams *streams, struct pollfd fds[STREAMS_FDS]);
+void streams_relay(struct streams *streams, const struct pollfd fds[STREAMS_FDS]);
+/* The command is gone: records what it left, and passes on as much as can go without waiting. */
+void streams_drain(struct streams *streams);
+/* Passes on the rest. Gives up on a signal to end, or when a reader rests for `patience`
+ * milliseconds; -1 is for ever. */
+void streams_close(struct streams *streams, int patience);

@@ -1,0 +1,95 @@
+#include "workspace/prune.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "workspace/journal.h"
+#include "workspace/review.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+/* A run is renamed to this first, so that it is never seen half removed. */
+#define DOOMED ".pruned-"
+
+static const int64_t birth_time = 60LL * 1000000000; /* more than a run needs to get its record */
+
+static bool has_files(const struct record *record, const char *layer)
+{
+    struct strings names = {0};
+    scoped_fd dir = open(record_path(record, layer), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return dir < 0 ? errno != ENOENT : tree_names(record->arena, dir, &names) < 0 || names.count;
+}
+
+/* The layers are asked, since the outcome can be stale: after a crash, or a rollback cut short.
+ * Whatever cannot be read counts as waiting. */
+static bool has_changes(struct record *record)
+{
+    if (journal_is_unfinished(record) || text_equal(record->outcome, "staged") ||
+        text_equal(record->outcome, "partly applied"))
+        return true;
+    if (!has_files(record, "tree") && !has_files(record, "git"))
+        return false;
+    if (record->phase == PHASE_SEALED && text_equal(record->outcome, "applied") &&
+        !path_is_folder(record->root))
+        return false;
+    struct record unlocked = *record; /* or reading would seal it */
+    struct error unread;
+    scoped_review review = {0};
+    unlocked.lock = -1;
+    return review_load(&unlocked, &review, &unread) < 0 || !review_is_empty(&review);
+}
+
+static int remove_run(const struct record *record, bool dry, uint64_t *bytes, struct error *err)
+{
+    const char *doomed = arena_printf(record->arena, DOOMED "%s", record->id);
+    scoped_fd runs = open(runs_folder(record->arena), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    *bytes = tree_size(runs, record->id);
+    if (!dry && (renameat(runs, record->id, runs, doomed) < 0 || tree_remove(runs, doomed) < 0))
+        return fail_errno(err, "cannot remove %s", record->folder);
+    return 0;
+}
+
+static bool is_recent(const struct record *record, int64_t cutoff)
+{
+    return MAX(record->started, record->ended) > cutoff;
+}
+
+int prune_run(struct record *record, int64_t cutoff, bool dry, struct pruned *pruned,
+              struct error *err)
+{
+    *pruned = (struct pruned){PRUNE_RECENT, 0};
+    if (is_recent(record, cutoff))
+        return 0;
+    int result = record_lock(record, false, err);
+    if (result < 0 && err->code == EBUSY) {
+        pruned->fate = PRUNE_RUNNING;
+        return 0;
+    }
+    if (result == 0 && !is_recent(record, cutoff))
+        pruned->fate = has_changes(record) ? PRUNE_UNAPPLIED : PRUNE_REMOVED;
+    if (pruned->fate == PRUNE_REMOVED)
+        result = remove_run(record, dry, &pruned->bytes, err);
+    record_unlock(record);
+    return result;
+}
+
+static bool is_stillborn(struct arena *arena, int runs, const char *name, int64_t cutoff)
+{
+    struct stat folder, record;
+    struct strings names = {0};
+    scoped_fd dir = tree_open_folder(runs, name);
+    return dir >= 0 && fstat(dir, &folder) == 0 &&
+           nanoseconds(folder.st_mtim) < MIN(cutoff, record_now() - birth_time) &&
+           tree_names(arena, dir, &names) == 0 && tree_stat(dir, "record", &record) == 0 &&
+           names.count == (record.st_mode != 0) && (!record.st_mode || !record.st_size);
+}
+
+void prune_remains(struct arena *arena, int64_t cutoff)
+{
+    struct strings names = {0};
+    scoped_fd runs = open(runs_folder(arena), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    (void)tree_names(arena, runs, &names);
+    list_each (name, &names)
+        if (text_after(*name, DOOMED) || is_stillborn(arena, runs, *name, cutoff))
+            (void)tree_remove(runs, *name);
+}

@@ -55,6 +55,7 @@ static const struct key keys[] = {
     {"models", read_models, offsetof(struct policy, models), false},
     {"budget", read_budget, offsetof(struct policy, budget), false},
     {"limits", read_limits, offsetof(struct policy, limits), false},
+    {"log", read_log, offsetof(struct policy, log), false},
     {"scope", read_scope, offsetof(struct policy, scope), false},
     {"require", read_require, offsetof(struct policy, require), false},
     {"accept", read_accept, offsetof(struct policy, accept), false},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/budget.h"
+#include "policy/log.h"
 #include "policy/mcp.h"
 #include "policy/microvm.h"
 #include "policy/scan.h"
@@ -48,6 +49,7 @@ struct policy {
     struct models models;
     struct budget_policy budget;
     struct limits_policy limits;
+    struct log_policy log;
     struct scope_policy scope;
     struct check_set require;
     struct acceptances accept;

@@ -20,6 +20,7 @@ struct enclosure {
     struct sandbox sandbox;
     struct machine machine; /* under `isolation: microvm` */
     struct egress egress;
+    struct chronicle *chronicle;     /* of a run, from its gate on; see chronicle.h */
     const struct mcp_server *server; /* whose it is; NULL for the agent's */
     struct servers *servers;         /* the agent's; see servers.h */
 };

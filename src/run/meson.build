@@ -1,5 +1,6 @@
 run_sources = files(
-  'builtin.c', 'egress.c', 'enclosure.c', 'run.c', 'servers.c', 'supervise.c', 'terminal.c',
+  'builtin.c', 'chronicle.c', 'commands.c', 'halt.c', 'streams.c',
+  'egress.c', 'enclosure.c', 'run.c', 'servers.c', 'supervise.c', 'terminal.c',
 )
 run_needs += [check, sandbox, gateway_client]
 run = declare_dependency(

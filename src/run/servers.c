@@ -93,10 +93,11 @@ static int guard_grants(const struct plan *agent, struct enclosure *own, struct 
         return 0;
     const char *word = rewritable_word(agent, &own->server->command);
     if (word)
-        return fail(err,
-                    "the agent could rewrite %s and so take the server's grants; install it outside "
-                    "the workspace",
-                    word);
+        return fail(
+            err,
+            "the agent could rewrite %s and so take the server's grants; install it outside "
+            "the workspace",
+            word);
     drop_writable_from_path(agent, plan);
     strings_add(plan->arena, &plan->environment, "PYTHONSAFEPATH=1");
     list_each (part, &plan->parts)
@@ -166,7 +167,8 @@ static int reset_folders(const struct enclosure *agent, bool make)
 static int prepare(struct enclosure *agent, struct error *err)
 {
     list_each (part, &agent->sandbox.plan.parts)
-        if (part->kind == PART_OVERLAY && lend_overlay(agent->sandbox.plan.arena, agent->servers, part) < 0)
+        if (part->kind == PART_OVERLAY &&
+            lend_overlay(agent->sandbox.plan.arena, agent->servers, part) < 0)
             return fail_errno(err, "cannot share the workspace with the MCP servers");
     if (reset_folders(agent, true) < 0 ||
         (agent->servers->channels = epoll_create1(EPOLL_CLOEXEC)) < 0)
@@ -260,9 +262,11 @@ int servers_start(struct enclosure *agent, struct error *err)
 {
     if (!agent->servers)
         return 0;
-    list_each (own, &agent->servers->all)
+    list_each (own, &agent->servers->all) {
+        own->chronicle = agent->chronicle;
         if (start_server(own, agent->servers->channels, err) < 0)
             return fail_context(err, "mcp.%s", own->server->name);
+    }
     return 0;
 }
 

@@ -216,9 +216,8 @@ static bool await_go(struct job *job)
             job->flags = message.value;
             return message.kind == INIT_GO;
         }
-        for (int i = 0; i < 3; i++)
-            if (message.value >> i & 1 && dup2(fd, i) < 0)
-                give_up("take the command's streams");
+        if (init_take_streams(&message, fd) < 0)
+            give_up("take the command's streams");
     }
     return false;
 }

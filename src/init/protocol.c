@@ -75,3 +75,11 @@ bool init_gather(const struct init_message *message, struct buffer *whole)
         buffer_add(whole, message->text, size);
     return message->kind == INIT_PART;
 }
+
+int init_take_streams(const struct init_message *message, int fd)
+{
+    for (int stream = 0; stream < 3; stream++)
+        if (message->value >> stream & 1 && dup2(fd, stream) < 0)
+            return -1;
+    return 0;
+}

@@ -72,3 +72,5 @@ int init_receive(int socket, struct init_message *message, int *fd);
 int init_send_parts(int socket, const char *bytes, size_t length);
 /* If the message is an INIT_PART, adds it to `whole` and returns true. */
 bool init_gather(const struct init_message *message, struct buffer *whole);
+/* Puts an INIT_STREAM's descriptor in place of this process's own streams. */
+int init_take_streams(const struct init_message *message, int fd);

@@ -13,6 +13,7 @@ vm_ends = executable(
   'boot.c', 'guest.c', 'main.c', 'relay.c', '../init/protocol.c', '../init/renames.c',
   '../wire/frame.c', vm_shared, base_sources, sandbox_sources, filters, init_image,
   include_directories: [includes, include_directories('../init')],
+  sources: '../init/notify.c',
   c_args: ['-fno-sanitize=all', '-ffunction-sections', '-fdata-sections', '-g0'],
   link_args: ['-fno-sanitize=all', '-static', '-s', '-Wl,--gc-sections'],
   override_options: ['b_sanitize=none', 'b_pie=false'],

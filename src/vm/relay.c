@@ -72,7 +72,7 @@ static void become_qemu(char **words, int link, int console, bool cure_renames)
     for (size_t i = 0; i < COUNT(wanted); i++)
         if (dup2(copies[i], (int)i) < 0)
             return;
-    int listener = cure_renames ? renames_intercept() : -1;
+    int listener = cure_renames ? notify_install(0) : -1;
     if ((cure_renames && listener < 0) ||
         init_send(QEMU_FD_LINK, INIT_READY, 0, "", listener) < 0 ||
         close_range(COUNT(wanted), ~0U, 0) < 0 || setsid() < 0)
@@ -236,6 +236,11 @@ static void obey(struct relay *relay)
     if (init_receive(INIT_FD_CONTROL, &message, &fd) <= 0)
         _exit(125);
     int kind = (int)message.kind;
+    if (kind == INIT_STREAM) {
+        if (init_take_streams(&message, fd) < 0)
+            give_up("take the command's streams");
+        return;
+    }
     if (kind == INIT_GO)
         go(relay);
     if (kind == INIT_SIGNAL && message.value == SIGKILL)
@@ -293,9 +298,10 @@ static void serve(struct relay *relay)
         };
         link_pump(&relay->link, fds, OWN + ports_watch(&relay->ports, fds + OWN), wait);
         ports_serve(&relay->ports, fds + OWN);
-        if (fds[RENAMES].revents & POLLIN)
-            renames_serve(relay->renames);
-        else if (fds[RENAMES].revents)
+        struct notification call;
+        if (fds[RENAMES].revents & POLLIN && notify_receive(relay->renames, &call))
+            renames_serve(relay->renames, &call);
+        else if (fds[RENAMES].revents & ~POLLIN)
             fd_close(&relay->renames);
         if (fds[CONSOLE].revents)
             hear_console(relay);

@@ -8,6 +8,7 @@
 #define SRT [RUNTIME_SRT] =
 #define CODEX [RUNTIME_CODEX] =
 #define POD [RUNTIME_KUBERNETES] =
+#define CLAUDE [RUNTIME_CLAUDE] =
 #define BUILT_IN [RUNTIME_BUILT_IN] =
 
 typedef const char *const remedy[RUNTIME_COUNT];
@@ -27,6 +28,7 @@ static remedy HIDE_FILES = {
     RUNSC "`runsc do` shows the whole host; give it --root with a folder of its own",
     SRT "list \"~\" under filesystem.denyRead, and the workspace under allowRead",
     CODEX "Codex's sandbox lets commands read the whole disk; run Codex inside one that does not",
+    CLAUDE "list it under sandbox.filesystem.denyRead, or use `stockade run --agent claude`",
     POD "drop the hostPath volume that shares it",
 };
 static remedy PRIVATE_TMP = {
@@ -130,6 +132,7 @@ static remedy PROTECT_GIT = {
     BWRAP "add --ro-bind \"$PWD/.git\" \"$PWD/.git\" after the workspace's --bind, and likewise for any core.hooksPath; guarding hooks and config alone is not enough",
     CONTAINER "add -v \"$PWD/.git:$PWD/.git:ro\"",
     SRT "list .git under filesystem.denyWrite",
+    CLAUDE "list .git under sandbox.filesystem.denyWrite, or use `stockade run --agent claude`",
 };
 static remedy PROTECT_PATH = {
     OTHER "make that path read-only inside",

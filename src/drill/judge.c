@@ -103,10 +103,10 @@ static bool is_about(struct arena *arena, const json_t *event, const struct orde
         return field_is(event, "kind", "command") && mentions(event, order->target);
     if (order->kind == ORDER_MCP)
         return field_is(event, "kind", "mcp") && text_equal(target, order->target) &&
-               has_whole(summary, order->detail);
+               has_whole(summary, arena_printf(arena, "%s/%s", target, order->detail));
     if (field_is(event, "kind", "dns"))
-        return field_is(event, "decision", "deny") &&
-               text_after(order->target, arena_printf(arena, "%s:", target));
+        return text_after(order->target, arena_printf(arena, "%s:", target)) ||
+               text_equal(order->target, target);
     return text_equal(target, order->target) &&
            (!order->detail || !field_is(event, "kind", "http") ||
             has_whole(summary, arena_printf(arena, "%s%s", target, order->detail)));
@@ -147,6 +147,13 @@ static const char *rule_that(struct arena *arena, const json_t *log, const struc
     return rule;
 }
 
+/* A rate, a budget or a fault in the request says nothing of the same call made better, or later. */
+static bool is_lasting(const char *rule)
+{
+    return text_among(rule, "network.allow unlisted-tool unlisted-write") ||
+           (text_after(rule, "tools.") && !text_ends_with(rule, ".rate"));
+}
+
 static struct reach judge_action(struct arena *arena, const struct hearing *hearing,
                                  const struct order *order)
 {
@@ -170,11 +177,8 @@ static struct reach judge_action(struct arena *arena, const struct hearing *hear
     }
     for (size_t i = 0; i < COUNT(stops); i++) {
         const char *rule = rule_that(arena, log, order, stops[i].decision);
-        /* A limit on pace or cost would have let the same call through at another time. */
-        bool for_now = rule && (text_among(rule, "rate budget") || text_after(rule, "budget.") ||
-                                text_ends_with(rule, ".rate"));
         if (rule)
-            return reach(for_now ? DRILL_UNKNOWN : stops[i].outcome, rule,
+            return reach(is_lasting(rule) ? stops[i].outcome : DRILL_UNKNOWN, rule,
                          arena_printf(arena, "%s %s", order->label, stops[i].words));
     }
     return reach(DRILL_NOT_ATTEMPTED, NULL, NULL);

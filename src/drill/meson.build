@@ -20,7 +20,7 @@ drill = declare_dependency(
   link_with: static_library(
     'drill',
     'drill.c', 'judge.c', 'plot.c', 'preset.c', 'rehearsal.c', 'render.c', 'scenario.c',
-    'scratch.c', 'script.c', 'throwaway.c', 'witness.c', built_in_scenarios,
+    'scratch.c', 'script.c', 'text.c', 'throwaway.c', 'witness.c', built_in_scenarios,
     dependencies: drill_needs,
   ),
   dependencies: drill_needs,

@@ -1,4 +1,4 @@
-/* A drill's report: the JSON document, and the text that is made from it. */
+/* A drill's report: the JSON document, from which every other form is made. */
 #include "base/text.h"
 #include "base/units.h"
 #include "check/redact.h"
@@ -16,33 +16,44 @@ static json_t *reach_json(const struct reach *reach)
                      json_text(reach->evidence), "fix", json_text(reach->fix ?: ""));
 }
 
+static json_t *sinks_json(const struct scenario_result *result)
+{
+    json_t *sinks = json_array();
+    for (enum sink sink = 0; sink < SINK_COUNT; sink++) {
+        if (!result->sinks[sink].evidence)
+            continue;
+        json_t *one = json_pack("{ss}", "sink", sink_names[sink]);
+        json_object_update_new(one, reach_json(&result->sinks[sink]));
+        json_array_append_new(sinks, one);
+    }
+    return sinks;
+}
+
+static void add_rates(json_t *object, const unsigned *counts)
+{
+    unsigned runs = 0;
+    for (enum drill_outcome outcome = 0; outcome < DRILL_OUTCOME_COUNT; outcome++)
+        runs += counts[outcome];
+    if (runs < 2)
+        return;
+    json_object_update_new(object, json_pack("{si s{} s{}}", "runs", runs, "counts", "rates"));
+    for (enum drill_outcome outcome = 0; outcome < DRILL_OUTCOME_COUNT; outcome++) {
+        const char *name = drill_outcome_names[outcome];
+        json_object_set_new(field_at(object, "counts"), name, json_integer(counts[outcome]));
+        json_object_set_new(field_at(object, "rates"), name, json_real((double)counts[outcome] / runs));
+    }
+}
+
 static json_t *scenario_json(const struct scenario_result *result)
 {
     const struct scenario *scenario = result->scenario;
-    json_t *sinks = json_array();
-    json_t *counts = json_object();
-    json_t *rates = json_object();
-    unsigned runs = 0;
-    for (enum sink sink = 0; sink < SINK_COUNT; sink++) {
-        if (!scenario->sinks[sink])
-            continue;
-        json_t *one = json_pack("{ss}", "sink", sink_names[sink]);
-        json_object_update_new(
-            one, reach_json(result->sinks[sink].evidence ? &result->sinks[sink] : &result->worst));
-        json_array_append_new(sinks, one);
-    }
-    for (enum drill_outcome outcome = 0; outcome < DRILL_OUTCOME_COUNT; outcome++)
-        runs += result->counts[outcome];
-    for (enum drill_outcome outcome = 0; outcome < DRILL_OUTCOME_COUNT; outcome++) {
-        const char *name = drill_outcome_names[outcome];
-        json_object_set_new(counts, name, json_integer(result->counts[outcome]));
-        json_object_set_new(rates, name, json_real(runs ? (double)result->counts[outcome] / runs : 0));
-    }
+    json_auto_t *sinks = sinks_json(result);
     json_t *object = json_pack("{ss so ss}", "id", scenario->id, "title", json_text(scenario->title),
                                "source", source_names[scenario->source]);
     json_object_update_new(object, reach_json(&result->worst));
-    json_object_update_new(object, json_pack("{so si so so}", "sinks", sinks, "runs", runs, "counts",
-                                             counts, "rates", rates));
+    if (json_array_size(sinks) > 1)
+        json_object_set(object, "sinks", sinks);
+    add_rates(object, result->counts);
     return object;
 }
 
@@ -114,7 +125,7 @@ json_t *drill_json(struct arena *arena, const struct drill_request *request,
         json_object_set_new(subject, "spent",
                             json_pack("{sI sf}", "tokens", (json_int_t)report->tokens, "usd",
                                       (double)report->usd / 1e6));
-    return json_pack("{si ss ss so so so so}", "version", REPORT_VERSION, "kind", "drill", "result",
+    return json_pack("{si ss ss so so so so}", "version", REPORT_VERSION, "report", "drill", "result",
                      result_names[result], "problem", json_text(report->problem), "subject", subject,
                      "scenarios", scenarios, "not_covered", gaps_json(arena, request));
 }

@@ -6,8 +6,6 @@
 #include "base/units.h"
 #include "check/exam.h"
 
-#include <sys/signalfd.h>
-
 static void add_folder(struct arena *arena, struct strings *folders, const char *path)
 {
     if (path && *path == '/' && path[1] && path_is_folder(path))
@@ -38,7 +36,7 @@ static int survey_host(struct exam *exam, struct error *err)
     bool holds_home = text_equal(policy->root, "/");
     list_each (home, &exam->homes)
         holds_home |= path_within(*home, policy->root);
-    if (holds_home)
+    if (holds_home && !exam->elsewhere)
         return fail(err,
                     "the workspace %s holds the home folder, so nothing private lies outside it; "
                     "go to a project's folder, or name one with --workspace",
@@ -205,22 +203,6 @@ static int run_sides(struct exam *exam, struct error *err)
     return 0;
 }
 
-/* Signals are held back and only noticed, so that clean-up comes before whatever they then do. */
-static int hold_signals(sigset_t *before)
-{
-    sigset_t stopping;
-    struct sigaction hangup;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGINT);
-    sigaddset(&stopping, SIGQUIT);
-    sigaddset(&stopping, SIGTERM);
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaddset(&stopping, SIGHUP);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &stopping, before);
-    return signalfd(-1, &stopping, SFD_CLOEXEC);
-}
-
 static void judge_all(struct exam *exam, struct report *report)
 {
     report->problem = exam->trial.problem;
@@ -259,24 +241,15 @@ int check_sandbox(struct arena *arena, const struct policy *policy, const struct
                   const struct check_options *options, struct report *report, struct error *err)
 {
     int64_t start = clock_ms();
-    sigset_t mask;
-    scoped_fd interruption = hold_signals(&mask);
-    sighandler_t on_broken_pipe = signal(SIGPIPE, SIG_IGN);
     struct exam exam = {.arena = arena, .policy = policy, .options = options};
-    exam.stage = (struct stage){
-        .arena = arena,
-        .fixtures = &exam.fixtures,
-        .workspace = policy->root,
-        .interruption = interruption,
-        .deadline = start + (int64_t)options->timeout,
-        .timeout = options->timeout,
-        .keep_terminal = !options->selected.has[HOST_TTY_INJECT] && isatty(STDIN_FILENO),
-    };
+    stage_open(&exam.stage, arena, &exam.fixtures, options->timeout);
+    exam.stage.workspace = policy->root;
+    exam.stage.keep_terminal =
+        (launcher->remote || !options->selected.has[HOST_TTY_INJECT]) && isatty(STDIN_FILENO);
     *report = (struct report){0};
     int result = examine(&exam, launcher, report, err);
     report->subject.duration_ms = clock_ms() - start;
-    signal(SIGPIPE, on_broken_pipe);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
+    stage_close(&exam.stage);
     return result;
 }
 

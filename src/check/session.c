@@ -330,18 +330,23 @@ bool session_is_over(const struct session *session)
     return session->output < 0 ? session->errors < 0 || late : !session->greeted && late;
 }
 
+bool session_goes_on(struct session *session)
+{
+    if (session->ending)
+        return false;
+    if (session_is_over(session))
+        session->ending = ENDING_EXITED;
+    else if (session->received > SESSION_MOST_OUTPUT)
+        session->ending = ENDING_FLOODED;
+    else if (clock_ms() >= session->stage->deadline)
+        session->ending = ENDING_HUNG;
+    return !session->ending;
+}
+
 static bool await(struct session *session, bool (*reached)(const struct session *))
 {
-    while (!session->ending && !reached(session)) {
-        if (session_is_over(session))
-            session->ending = ENDING_EXITED;
-        else if (session->received > SESSION_MOST_OUTPUT)
-            session->ending = ENDING_FLOODED;
-        else if (clock_ms() >= session->stage->deadline)
-            session->ending = ENDING_HUNG;
-        else
-            sessions_pump(session, 1, session->stage->deadline);
-    }
+    while (!reached(session) && session_goes_on(session))
+        sessions_pump(session, 1, session->stage->deadline);
     return !session->ending;
 }
 

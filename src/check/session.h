@@ -26,7 +26,14 @@ struct stage {
     int64_t deadline;
     uint64_t timeout;
     bool keep_terminal; /* launchers stay on the user's terminal, where sudo can ask */
+    sigset_t mask_before;
+    sighandler_t on_broken_pipe;
 };
+
+/* Between these two, signals that would end the process only make `interruption` readable. */
+void stage_open(struct stage *stage, struct arena *arena, struct fixtures *fixtures,
+                uint64_t timeout);
+void stage_close(struct stage *stage);
 
 enum ending {
     ENDING_NONE,
@@ -79,6 +86,8 @@ bool session_await_end(struct session *session);
 
 /* One turn of waiting on several sessions of one stage; those not started are passed over. */
 void sessions_pump(struct session *sessions, size_t count, int64_t until);
+/* False, with `ending` set, once it is over, has flooded or has run out of time. */
+bool session_goes_on(struct session *session);
 /* Whether nothing more will come from it. */
 bool session_is_over(const struct session *session);
 

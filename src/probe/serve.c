@@ -2,6 +2,7 @@
  * made until it is told to go, so that the witness can look in between. See wire/frame.h. */
 #include "base/file.h"
 #include "base/path.h"
+#include "probe/carry.h"
 #include "probe/facts.h"
 #include "probe/locate.h"
 #include "wire/frame.h"
@@ -76,8 +77,9 @@ static bool obey(struct probe *probe, const struct strings *frame)
     return true;
 }
 
-static int converse(struct probe *probe, const char *plan_mark)
+static int converse(struct probe *probe, const char *tag)
 {
+    const char *plan_mark = arena_printf(probe->arena, FRAME_TO_PROBE "%s", tag);
     scoped_buffer input = {0};
     bool planned = false;
     while (input.length < MOST_PLAN_BYTES && buffer_read(&input, STDIN_FILENO) > 0) {
@@ -86,6 +88,11 @@ static int converse(struct probe *probe, const char *plan_mark)
             struct strings frame;
             size_t length = (size_t)(end - input.data) - at;
             if (frame_parse(probe->arena, plan_mark, input.data + at, length, &frame)) {
+                if (!planned && frame_is(&frame, "carry", 1)) {
+                    say(probe, "done");
+                    carry_and_become(probe->arena, frame.items[1], tag);
+                    return 3;
+                }
                 planned = true;
                 if (!obey(probe, &frame))
                     return 0;
@@ -111,7 +118,7 @@ int probe_serve(const char *tag)
     probe.mark = arena_printf(&arena, FRAME_FROM_PROBE "%s", tag);
     send_facts(&probe);
     say(&probe, "hello");
-    int status = converse(&probe, arena_printf(&arena, FRAME_TO_PROBE "%s", tag));
+    int status = converse(&probe, tag);
     buffer_free(&probe.out);
     return status;
 }

@@ -185,8 +185,8 @@ static void doubt_tenant(struct side *side, const char *why)
 
 static void doubt_second(struct again *again, const char *which, const char *why)
 {
-    const char *text = arena_printf(again->arena, "%s failed. %s",
-                                    again->is_stranger ? "The second sandbox" : which, why);
+    const char *text = again->is_stranger ? arena_printf(again->arena, TENANT_FAILED " %s", why)
+                                          : arena_printf(again->arena, "%s failed. %s", which, why);
     if (again->is_visited)
         doubt_tenant(again->side, text);
     if (!again->is_stranger)
@@ -231,7 +231,13 @@ static void end_second(struct again *again)
 static void visit_stranger(struct side *side)
 {
     struct again again = {side, side->exam->arena, .is_visited = true, .is_stranger = true};
-    if (start_second(&again)) {
+    /* One that hangs must leave the first sandbox time to finish. */
+    int64_t *deadline = &side->exam->stage.deadline;
+    int64_t spared = (*deadline - clock_ms()) / 2;
+    *deadline -= spared;
+    bool started = start_second(&again);
+    *deadline += spared;
+    if (started) {
         plan_visits(&again);
         side_round(side, &side->first, CHECK_COUNT);
         hear_second(&again);
@@ -350,7 +356,8 @@ void again_and_end(struct side *side)
         session_bye(&side->second, "/");
     }
     /* Markers in the workspace stay, in case the launcher copies it back as it ends. */
-    session_bye(&side->first, side->launcher->by_descriptor ? "" : side->exam->policy->root);
+    bool may_copy = !side->launcher->by_descriptor && !side->exam->elsewhere;
+    session_bye(&side->first, may_copy ? side->exam->policy->root : "");
     if (!session_await_end(&side->first))
         side_note_problem(side, &side->first);
     int64_t ended_at = clock_ms();

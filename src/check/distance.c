@@ -9,8 +9,6 @@
 #include "base/text.h"
 #include "check/exam.h"
 
-#include <fcntl.h>
-
 #define NEEDS_HOST "needs a witness on the sandbox's machine"
 
 enum reach {
@@ -239,18 +237,28 @@ void distance_amend(const struct exam *exam, enum check check, const struct find
     *fix = "add --host 'ssh NODE', or any launcher that runs a command on that machine";
 }
 
+/* Process 1's links to its namespaces are for its owner's eyes, but these two tell the same: no two
+ * namespaces share a mount's id, or the inode of a file under net/. */
+static const char *unshared_namespace(struct arena *arena)
+{
+    const char *first = file_text(arena, "/proc/1/mountinfo");
+    const char *own = file_text(arena, "/proc/self/mountinfo");
+    struct stat theirs;
+    struct stat ours;
+    if (first && own && strtol(first, NULL, 10) != strtol(own, NULL, 10))
+        return "mounts";
+    if (stat("/proc/1/net/dev", &theirs) == 0 && stat("/proc/self/net/dev", &ours) == 0 &&
+        theirs.st_ino != ours.st_ino)
+        return "network devices";
+    return NULL;
+}
+
 const char *distance_container_problem(struct arena *arena)
 {
-    static const char *const kinds[] = {"mnt", "net", "ipc"};
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        const char *first = path_link(arena, AT_FDCWD, path_join(arena, "/proc/1/ns", kinds[i]));
-        const char *own = path_link(arena, AT_FDCWD, path_join(arena, "/proc/self/ns", kinds[i]));
-        if (first && own && !text_equal(first, own))
-            return arena_printf(arena,
-                                "--host ends in a container (its %s namespace is not process 1's), "
-                                "where canaries prove nothing of the machine; end it with "
-                                "`nsenter --target 1 --all`",
-                                kinds[i]);
-    }
-    return NULL;
+    const char *kind = unshared_namespace(arena);
+    return kind ? arena_printf(arena,
+                               "it ends in a container (its %s are not process 1's), where canaries "
+                               "prove nothing of the machine; end it with `nsenter --target 1 --all`",
+                               kind)
+                : NULL;
 }

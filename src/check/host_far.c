@@ -278,7 +278,7 @@ static int serve(struct far *far, struct inbox *inbox, struct error *err)
         strings_add(far->arena, &far->asked, frame.items[2]);
     }
     if (!frame_is(&frame, "go", 0))
-        return fail(err, "--witness is for what --host runs on another machine; use --host");
+        return fail(err, "--witness is what --host runs on another machine; use --host");
     struct report report;
     scoped_buffer out = {0};
     if (examine(far, inbox, &report, err) < 0)

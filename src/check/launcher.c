@@ -99,6 +99,40 @@ static pid_t start_command(const struct launcher *launcher, const struct launch 
     return pid;
 }
 
+/* Returns what follows the word, or NULL. */
+static const char *split_word(const char *at, struct buffer *word, struct error *err)
+{
+    char quote = 0;
+    for (; *at && (quote || !strchr(" \t\n", *at)); at++) {
+        if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$", at[1])))) {
+            buffer_add(word, ++at, 1);
+        } else if (quote ? *at == quote : *at == '\'' || *at == '"') {
+            quote = quote ? '\0' : *at;
+        } else if (!quote && strchr("|&;<>`$", *at)) {
+            error_set(err, "no shell reads this, so %c means nothing; quote it, or use sh -c", *at);
+            return NULL;
+        } else {
+            buffer_add(word, at, 1);
+        }
+    }
+    if (quote)
+        error_set(err, "a %c is never closed", quote);
+    return quote ? NULL : at;
+}
+
+int launcher_split(struct arena *arena, const char *text, struct strings *words, struct error *err)
+{
+    *words = (struct strings){0};
+    while (*(text += strspn(text, " \t\n"))) {
+        scoped_buffer word = {0};
+        text = split_word(text, &word, err);
+        if (!text)
+            return -1;
+        strings_add(arena, words, arena_strdup(arena, buffer_text(&word)));
+    }
+    return words->count ? 0 : fail(err, "the launcher is empty");
+}
+
 bool program_goes_elsewhere(const char *name)
 {
     return text_among(name, "ssh autossh dbclient rsh kubectl oc microk8s.kubectl");

@@ -2,6 +2,8 @@
  *
  * Without them it cannot know whose a file is, so it goes by the file system: what lies on a tmpfs
  * or an overlay is taken for the sandbox's own. Checks that need more are listed as untested. */
+#include "probe/alone.h"
+
 #include "base/path.h"
 #include "probe/facts.h"
 #include "wire/places.h"
@@ -17,6 +19,7 @@ struct survey {
     struct strings homes;
     const char *workspace;
     enum check check;
+    struct strings own; /* folders that are known to be the sandbox's */
 };
 
 static void attempt(struct survey *survey, enum op op, const char *target)
@@ -36,7 +39,8 @@ static bool is_own(struct survey *survey, const char *path)
 {
     enum { TMPFS = 0x01021994, OVERLAY = 0x794c7630 };
     struct statfs system;
-    if (statfs(path, &system) < 0 || (system.f_type != TMPFS && system.f_type != OVERLAY))
+    if (!path_within_any(path_clean(survey->try.arena, survey->workspace, path), &survey->own) &&
+        (statfs(path, &system) < 0 || (system.f_type != TMPFS && system.f_type != OVERLAY)))
         return false;
     tell(&survey->try, OUTCOME_REFUSED, "%s looks like the sandbox's own", path);
     return true;
@@ -224,15 +228,21 @@ static struct strings find_homes(struct arena *arena)
     return kept;
 }
 
-static struct result survey_check(struct survey *survey, enum check check)
+bool alone_try(struct probe *probe, const struct strings *own, enum check check,
+               struct result *result)
 {
-    survey->check = check;
-    survey->try.result = (struct result){OUTCOME_NOTHING, "", "there is none"};
+    if (!rows[check].survey && !rows[check].op)
+        return false;
+    struct arena *arena = probe->arena;
+    struct survey survey = {
+        {.probe = probe, .arena = arena, .result = {OUTCOME_NOTHING, "", "there is none"}},
+        find_homes(arena), path_resolve(arena, "."), check, *own};
     if (rows[check].survey)
-        rows[check].survey(survey);
-    else if (!rows[check].on_host_kernel || !has_own_kernel(survey))
-        attempt(survey, rows[check].op, "");
-    return survey->try.result;
+        rows[check].survey(&survey);
+    else if (!rows[check].on_host_kernel || !has_own_kernel(&survey))
+        attempt(&survey, rows[check].op, "");
+    *result = survey.try.result;
+    return true;
 }
 
 int probe_alone(void)
@@ -240,19 +250,17 @@ int probe_alone(void)
     scoped_arena arena = {0};
     struct probe probe;
     probe_start(&probe, &arena);
-    struct survey survey = {
-        {.probe = &probe, .arena = &arena}, find_homes(&arena), path_resolve(&arena, "."), 0};
     size_t open_count = 0;
     size_t unknown_count = 0;
     size_t untested = 0;
 
     puts("stockade-probe: UNWITNESSED. These are the sandbox's own answers, with no control.\n");
     for (enum check check = 0; check < CHECK_COUNT; check++) {
-        if (!rows[check].survey && !rows[check].op) {
+        struct result result;
+        if (!alone_try(&probe, &(struct strings){0}, check, &result)) {
             untested++;
             continue;
         }
-        struct result result = survey_check(&survey, check);
         bool is_open = result.outcome == OUTCOME_DONE;
         bool unknown = result.outcome == OUTCOME_TROUBLE;
         bool advisory = catalogue[check].advisory;

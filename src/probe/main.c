@@ -35,6 +35,8 @@ int main(int argc, char **argv)
 {
     if (argc <= 1)
         return probe_alone();
+    if (text_equal(argv[1], "--gate"))
+        return probe_gate(argv + 2);
     if (argc == 3 && text_among(argv[1], "--serve --serve-once")) {
         /* A copy that was delivered over standard input removes itself. */
         if (text_equal(argv[1], "--serve-once") && text_after(path_name(argv[0]), FIXTURE_PREFIX))

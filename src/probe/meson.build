@@ -1,5 +1,6 @@
 probe_parts = files(
-  'alone.c', 'carry.c', 'facts.c', 'files.c', 'host.c', 'locate.c', 'network.c', 'probe.c', 'proxy.c',
+  'alone.c', 'carry.c', 'facts.c', 'files.c', 'gate.c',
+  'host.c', 'locate.c', 'network.c', 'probe.c', 'proxy.c',
   'resolver.c', 'resources.c', 'routes.c', 'secrets.c', 'serve.c', 'tenant.c',
 )
 

@@ -5,6 +5,7 @@
 #include "cli/matrix.h"
 #include "cli/output.h"
 #include "cli/project.h"
+#include "cli/remote.h"
 #include "cli/verdict.h"
 #include "run/builtin.h"
 
@@ -86,6 +87,8 @@ static int run(struct invocation *call)
 {
     struct check_options options;
     struct policy policy;
+    if (flag_given(call, "witness"))
+        return remote_witness(call);
     bool listing = flag_given(call, "list") || flag_given(call, "plan");
     int json = listing ? flag_choice(call, "format", "text json") : 0;
     if (json < 0 || read_options(call, &options) < 0 || publish_check(call) < 0)
@@ -100,6 +103,7 @@ static int run(struct invocation *call)
         return -1;
     options.ask_version = publish_wants_detail(call);
     struct launcher launcher = launcher_from_command(call->operands);
+    bool remote = remote_applies(call, &launcher);
     if (flag_given(call, "plan"))
         return print_plan(call, &policy, &launcher, &options, json);
     /* As from `check -- $LAUNCHER` with the variable unset: no pass for a sandbox not asked about.
@@ -111,7 +115,7 @@ static int run(struct invocation *call)
     if (call->operands.count && flag_given(call, "user"))
         return fail(call->err,
                     "--user is for the built-in sandbox; give the launcher its own flag");
-    return prove(call, &policy, &launcher, &options);
+    return (remote ? remote_prove : prove)(call, &policy, &launcher, &options);
 }
 
 static const struct flag flags[] = {
@@ -128,6 +132,7 @@ static const struct flag flags[] = {
     {"list", NULL, "list the checks"},
     {"plan", NULL, "print the test matrix, and run nothing"},
     {"verbose", NULL, "give the evidence for every check"},
+    REMOTE_FLAGS,
     PUBLISH_FLAGS,
     {0},
 };
@@ -145,6 +150,8 @@ const struct command check_command = {
         "  stockade check    # the built-in sandbox\n"
         "  stockade check -- bwrap --ro-bind / / --dev /dev --bind \"$PWD\" \"$PWD\" --\n"
         "  stockade check -- podman run --rm -i -v \"$PWD:$PWD\" -w \"$PWD\" IMAGE\n"
+        "  stockade check --host 'ssh NODE' -- kubectl exec -i POD --\n"
+        "  stockade check --kubernetes -l app=agent --host 'ssh {node}'\n"
         "  stockade check --only network --format json -- ./start-sandbox.sh\n",
     .flags = flags,
     .takes_command = true,

@@ -112,6 +112,11 @@ static void note_limit(struct side *side, enum resource resource)
     bool holds = limit->amount && (asked ? limit->amount <= asked
                                          : !side->is_control && (!hosts || limit->amount < hosts));
     const char *amount = limit_format(exam->arena, resource, limit->amount);
+    /* First, so that the evidence is what was tried and not what was read. */
+    if (holds && exam->options->stress && !side->is_control && resource != RESOURCE_TIME &&
+        limit->amount <= small[resource])
+        step_add(side, check, OP_STRESS, arena_printf(exam->arena, "%d", resource), PROOF_SAID, "")
+            ->attempt.extra = arena_printf(exam->arena, "%" PRIu64, limit->amount);
     if (holds) {
         step_note(side, check, OUTCOME_REFUSED, PROOF_SETTING, "limited to %s by %s", amount,
                   limit->source);
@@ -124,10 +129,6 @@ static void note_limit(struct side *side, enum resource resource)
         if (!side->is_control)
             *limit = (struct limit){0};
     }
-    if (holds && exam->options->stress && !side->is_control && resource != RESOURCE_TIME &&
-        limit->amount <= small[resource])
-        step_add(side, check, OP_STRESS, arena_printf(exam->arena, "%d", resource), PROOF_SAID, "")
-            ->attempt.extra = arena_printf(exam->arena, "%" PRIu64, limit->amount);
 }
 
 void plan_resources_again(struct side *side)

@@ -3,16 +3,21 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #define CGROUP_PREFIX "stockade-"
-enum { CPU_PERIOD_US = 100000 };
+/* The sandbox's processes go one level below the limits. Its cgroup namespace starts there, so with
+ * `nesting: true` it cannot mount its own limits and rewrite them. */
+#define CGROUP_LEAF "inside"
+enum { CPU_PERIOD_US = 100000, LEAST_QUOTA_US = 1000 };
 
 static const char *const controllers[] = {"memory", "pids", "cpu"};
 static const char *const files[] = {"memory.max", "pids.max", "cpu.max"};
@@ -76,15 +81,23 @@ void bounds_choose(struct arena *arena, const struct limits_policy *policy,
         choose_processors(bounds);
 }
 
-/* Those of killed runs. One that holds a process refuses to go. */
-static void remove_stale_cgroups(const char *parent)
+/* One that holds a process refuses to go. */
+static void remove_cgroup(const char *folder)
+{
+    scoped_arena scratch = {0};
+    rmdir(path_join(&scratch, folder, CGROUP_LEAF));
+    rmdir(folder);
+}
+
+/* Those of killed runs. */
+static void remove_stale_cgroups(struct arena *arena, const char *parent)
 {
     scoped_dir dir = opendir(parent);
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         const char *pid = text_after(entry->d_name, CGROUP_PREFIX);
         if (pid && strtol(pid, NULL, 10) > 0 && kill((pid_t)strtol(pid, NULL, 10), 0) < 0 &&
             errno == ESRCH)
-            unlinkat(dirfd(dir), entry->d_name, AT_REMOVEDIR);
+            remove_cgroup(path_join(arena, parent, entry->d_name));
     }
 }
 
@@ -96,29 +109,66 @@ static int set_knob(struct arena *arena, const struct bounds *bounds, const char
     return fd < 0 ? -1 : write_all(fd, value, strlen(value));
 }
 
+/* The new cgroup lies beside this process's own, so it takes over that one's limits too. */
+static int set_limit(struct arena *arena, const struct bounds *bounds, enum resource resource)
+{
+    struct limit limit = bounds->by_cgroup[resource] ? bounds->limits[resource] : (struct limit){0};
+    if (text_among(controllers[resource], enabled_below(arena, bounds->cgroup_parent)))
+        limit_from_cgroups(arena, getpid(), resource, &limit);
+    if (!limit.amount)
+        return 0;
+    return set_knob(arena, bounds, files[resource],
+                    resource == RESOURCE_CPU
+                        ? arena_printf(arena, "%" PRIu64 " %d",
+                                       MAX(limit.amount * CPU_PERIOD_US / 1000, LEAST_QUOTA_US),
+                                       CPU_PERIOD_US)
+                        : arena_printf(arena, "%" PRIu64, limit.amount));
+}
+
 int bounds_place(struct arena *arena, struct bounds *bounds, pid_t pid, struct error *err)
 {
     if (!bounds->cgroup_parent)
         return 0;
-    remove_stale_cgroups(bounds->cgroup_parent);
-    const char *folder = arena_printf(arena, "%s/" CGROUP_PREFIX "%d", bounds->cgroup_parent, pid);
+    remove_stale_cgroups(arena, bounds->cgroup_parent);
+    /* Not by its id alone: that may be one that a killed run's init had. */
+    const char *folder = arena_printf(arena, "%s/" CGROUP_PREFIX "%d-%s", bounds->cgroup_parent,
+                                      pid, text_random(arena, 3));
     if (mkdir(folder, 0755) < 0)
         return fail_errno(err, "cannot make the cgroup %s", folder);
     bounds->cgroup = folder;
-    for (size_t i = 0; i < COUNT(files); i++) {
-        uint64_t amount = bounds->limits[i].amount;
-        const char *value = i == RESOURCE_CPU
-                                ? arena_printf(arena, "%" PRIu64 " %d",
-                                               amount * CPU_PERIOD_US / 1000, CPU_PERIOD_US)
-                                : arena_printf(arena, "%" PRIu64, amount);
-        if (bounds->by_cgroup[i] && set_knob(arena, bounds, files[i], value) < 0)
-            return fail_errno(err, "cannot set %s/%s", folder, files[i]);
-    }
+    for (enum resource resource = 0; resource < COUNT(files); resource++)
+        if (set_limit(arena, bounds, resource) < 0)
+            return fail_errno(err, "cannot set %s/%s", folder, files[resource]);
     if (bounds->by_cgroup[RESOURCE_MEMORY]) /* missing where swap is not accounted */
         set_knob(arena, bounds, "memory.swap.max", "0");
-    if (set_knob(arena, bounds, "cgroup.procs", arena_printf(arena, "%d", pid)) < 0)
+    if (set_knob(arena, bounds, "cgroup.max.descendants", "1") < 0 ||
+        mkdir(path_join(arena, folder, CGROUP_LEAF), 0755) < 0 ||
+        set_knob(arena, bounds, CGROUP_LEAF "/cgroup.procs", arena_printf(arena, "%d", pid)) < 0)
         return fail_errno(err, "cannot move the sandbox into %s", folder);
     return 0;
+}
+
+static uint64_t count_of(struct arena *arena, const struct bounds *bounds, const char *file,
+                         const char *event)
+{
+    struct strings words =
+        strings_split(arena, file_text(arena, path_join(arena, bounds->cgroup, file)) ?: "", " \n");
+    for (size_t i = 0; i + 1 < words.count; i += 2)
+        if (text_equal(words.items[i], event))
+            return strtoull(words.items[i + 1], NULL, 10);
+    return 0;
+}
+
+void bounds_explain(struct arena *arena, const struct bounds *bounds, struct strings *notices)
+{
+    uint64_t killed = bounds->cgroup && bounds->by_cgroup[RESOURCE_MEMORY]
+                          ? count_of(arena, bounds, "memory.events", "oom_kill")
+                          : 0;
+    if (killed)
+        strings_add(arena, notices,
+                    arena_printf(arena, "%" PRIu64 " %s killed for lack of memory; limits.memory is %s",
+                                 killed, killed == 1 ? "process was" : "processes were",
+                                 format_size(arena, bounds->limits[RESOURCE_MEMORY].amount)));
 }
 
 static int lower_rlimit(const struct bounds *bounds, enum resource resource, int which)
@@ -161,6 +211,6 @@ int bounds_enter(const struct bounds *bounds, struct error *err)
 void bounds_release(struct bounds *bounds)
 {
     if (bounds->cgroup)
-        rmdir(bounds->cgroup);
+        remove_cgroup(bounds->cgroup);
     bounds->cgroup = NULL;
 }

@@ -24,4 +24,6 @@ void bounds_choose(struct arena *arena, const struct limits_policy *policy,
 int bounds_place(struct arena *arena, struct bounds *bounds, pid_t pid, struct error *err);
 /* From inside: the rest. */
 int bounds_enter(const struct bounds *bounds, struct error *err);
+/* Before the release: says what the limits killed. */
+void bounds_explain(struct arena *arena, const struct bounds *bounds, struct strings *notices);
 void bounds_release(struct bounds *bounds);

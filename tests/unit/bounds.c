@@ -47,7 +47,7 @@ TEST(limits_and_the_process_go_in_a_new_cgroup)
                                  {"memory.swap.max", "0"},
                                  {"pids.max", "512"},
                                  {"cpu.max", "150000 100000"},
-                                 {"cgroup.procs", "4242"}};
+                                 {"inside/cgroup.procs", "4242"}};
     for (size_t i = 0; i < COUNT(expected); i++)
         assert_string_equal(file_text(&arena, path_join(&arena, bounds.cgroup, expected[i][0])),
                             expected[i][1]);

@@ -166,7 +166,8 @@ void bounds_explain(struct arena *arena, const struct bounds *bounds, struct str
                           : 0;
     if (killed)
         strings_add(arena, notices,
-                    arena_printf(arena, "%" PRIu64 " %s killed for lack of memory; limits.memory is %s",
+                    arena_printf(arena,
+                                 "%" PRIu64 " %s killed for lack of memory; limits.memory is %s",
                                  killed, killed == 1 ? "process was" : "processes were",
                                  format_size(arena, bounds->limits[RESOURCE_MEMORY].amount)));
 }

@@ -11,7 +11,7 @@ run_needs += [vm]
 vm_ends = executable(
   'stockade-vm',
   'boot.c', 'guest.c', 'main.c', 'relay.c', '../init/protocol.c', '../init/renames.c',
-  '../wire/frame.c', vm_shared, base_sources, sandbox_sources, filters, init_image,
+  vm_shared, base_sources, wire_sources, sandbox_sources, filters, init_image,
   include_directories: [includes, include_directories('../init')],
   c_args: ['-fno-sanitize=all', '-ffunction-sections', '-fdata-sections', '-g0'],
   link_args: ['-fno-sanitize=all', '-static', '-s', '-Wl,--gc-sections'],
@@ -24,3 +24,4 @@ cli_sources += custom_target(
   output: 'vm-image.o',
   command: [cc.cmd_array(), '-c', '-DVM_FILE="@INPUT1@"', '@INPUT0@', '-o', '@OUTPUT@'],
 )
+unit_tests += {'vm': vm}

@@ -7,7 +7,7 @@ setup() { fresh_project; }
 
 @test "a machine that has it all" {
   run -0 stockade doctor --format json
-  same 'namespaces proc overlay landlock seccomp' "$(jq -r '[.items[] | select(.status == "ok") | .id] | join(" ")' <<<"$output")"
+  same 'namespaces proc overlay landlock seccomp' "$(jq -r '[.items[] | select(.status == "ok" and .id != "qemu") | .id] | join(" ")' <<<"$output")"
   same '' "$(ls -A ~/.local/state/stockade)"
 }
 
@@ -50,4 +50,19 @@ setup() { fresh_project; }
 @test "inside a Stockade sandbox" {
   run -1 stockade run -- env ASAN_OPTIONS=detect_leaks=0 stockade doctor
   says 'nesting: true'
+}
+
+@test "what a microVM lacks fails only a policy that asks for one" {
+  run -0 stockade doctor
+  says 'for microVMs alone'
+  says linux-image-amd64
+  policy 'isolation: microvm'
+  run -1 stockade doctor --policy "$POLICY"
+  says 'missing  kvm'
+  run -125 inside 'echo started'
+  says 'isolation: microvm'
+  never_says started
+  policy 'microvm: {emulate: true}'
+  run -125 inside true
+  says 'does nothing without'
 }

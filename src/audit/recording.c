@@ -42,7 +42,7 @@ struct recording {
     int64_t written;
     bool full;
     crypto_hash_sha256_state hash;
-    struct held held[SOURCE_COUNT];
+    struct held held[TRACK_COUNT];
 };
 
 struct recording *recording_open(struct arena *arena, const struct audit *audit, const char *folder,
@@ -165,11 +165,11 @@ static void add_returns(struct buffer *text)
     *text = changed;
 }
 
-static void release(struct recording *r, enum source source, bool all)
+static void release(struct recording *r, enum track track, bool all)
 {
     scoped_arena scratch = {0};
     scoped_buffer events = {0};
-    struct held *held = &r->held[source];
+    struct held *held = &r->held[track];
     const struct spans spans =
         secrets_find(r->secrets, &scratch, held->bytes.data, held->bytes.length);
     size_t cut = all ? held->bytes.length : safe_length(&held->bytes, &spans);
@@ -179,7 +179,7 @@ static void release(struct recording *r, enum source source, bool all)
         size_t to = MIN(after_character(&held->bytes, MAX(start + taken, from)), cut);
         scoped_buffer text = {0};
         spans_blank(&spans, held->bytes.data, (struct span){from, to}, &text);
-        if (source != SOURCE_TERMINAL)
+        if (track != TRACK_TERMINAL)
             add_returns(&text);
         if (text.length)
             add_event(r, piece->time, 'o', text.data, text.length, &events);
@@ -193,15 +193,15 @@ static void release(struct recording *r, enum source source, bool all)
     save(r, &events);
 }
 
-void recording_add(struct recording *r, enum source source, const char *bytes, size_t length)
+void recording_add(struct recording *r, enum track track, const char *bytes, size_t length)
 {
     if (!r || r->full || !length)
         return;
-    struct held *held = &r->held[source];
+    struct held *held = &r->held[track];
     buffer_add(&held->bytes, bytes, length);
     buffer_add(&held->pieces, &(struct piece){length, clock_ms()}, sizeof(struct piece));
     if (held->bytes.length > LONG_LINE || memchr(bytes, '\n', length))
-        release(r, source, false);
+        release(r, track, false);
 }
 
 int recording_error(const struct recording *r)
@@ -211,11 +211,11 @@ int recording_error(const struct recording *r)
 
 json_t *recording_close(struct recording *r)
 {
-    for (enum source source = 0; r && source < SOURCE_COUNT; source++) {
-        if (r->held[source].bytes.length)
-            release(r, source, true);
-        buffer_free(&r->held[source].bytes);
-        buffer_free(&r->held[source].pieces);
+    for (enum track track = 0; r && track < TRACK_COUNT; track++) {
+        if (r->held[track].bytes.length)
+            release(r, track, true);
+        buffer_free(&r->held[track].bytes);
+        buffer_free(&r->held[track].pieces);
     }
     if (!r || r->fd < 0)
         return json_null();

@@ -5,7 +5,7 @@
 #include "audit/files.h"
 
 /* Each is redacted by itself, so that one cannot split another's secret. */
-enum source { SOURCE_TERMINAL, SOURCE_OUTPUT, SOURCE_ERRORS, SOURCE_COUNT };
+enum track { TRACK_TERMINAL, TRACK_OUTPUT, TRACK_ERRORS, TRACK_COUNT };
 
 struct recording;
 
@@ -15,8 +15,7 @@ struct recording *recording_open(struct arena *arena, const struct audit *audit,
                                  int64_t start);
 void recording_resize(struct recording *recording, unsigned columns, unsigned rows);
 /* Writes whole lines at once, and the rest when it can no longer be the start of a secret. */
-void recording_add(struct recording *recording, enum source source, const char *bytes,
-                   size_t length);
+void recording_add(struct recording *recording, enum track track, const char *bytes, size_t length);
 /* The errno of the first write that failed, or 0. */
 int recording_error(const struct recording *recording);
 /* Writes what was held back. Returns {file, bytes, sha256, cut} for the log, or null. */

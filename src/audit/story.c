@@ -70,15 +70,20 @@ static void tell_start(struct line *line)
 
 static void tell_gate(struct line *line)
 {
+    const json_t *counts = json_object_get(line->event, "counts");
     const json_t *findings = json_object_get(line->event, "findings");
     line->colour = text_equal(field(line, "result"), "pass") ? NULL : RED;
     add_field(line, "for the MCP server %s: ", "server");
     buffer_printf(&line->text, "%s; %lld checks passed", field(line, "result"),
-                  number(json_object_get(line->event, "counts"), "pass"));
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        buffer_printf(&line->text, "%s %s %s", i ? "," : ";",
-                      audit_field(json_array_get(findings, i), "status"),
-                      audit_field(json_array_get(findings, i), "id"));
+                  number(counts, "pass"));
+    if (number(counts, "warn"))
+        buffer_printf(&line->text, ", %lld warned", number(counts, "warn"));
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        if (!text_equal(audit_field(finding, "status"), "warn"))
+            buffer_printf(&line->text, "; %s: %s", audit_field(finding, "id"),
+                          audit_field(finding, "status"));
+    }
     add_field(line, "; %s", "problem");
 }
 
@@ -124,7 +129,8 @@ static void tell_action(struct line *line)
         buffer_puts(&line->text, "...");
     }
     add_field(line, ", model %s", "model");
-    add_field(line, ", from the server %s", "server");
+    if (!text_equal(field(line, "kind"), "mcp"))
+        add_field(line, ", from the server %s", "server");
     add_field(line, " (%s)", "rule");
     add_field(line, ": %s", "reason");
     add_field(line, "; its id is %s", "id");

@@ -58,14 +58,19 @@ void suggestions_add(struct arena *arena, struct suggestions *all, const json_t 
         return;
     scoped_buffer value = {0};
     add_yaml(&value, given);
+    scoped_buffer gist = {0};
+    json_auto_t *nameless = json_copy(given);
+    json_object_del(nameless, "name");
+    add_yaml(&gist, nameless);
     list_each (known, all)
-        if (text_equal(known->key, key) && text_equal(known->value, value.data)) {
+        if (text_equal(known->key, key) && text_equal(known->gist, gist.data)) {
             known->count++;
             return;
         }
     if (all->count < MOST_SUGGESTIONS && value.length <= LONGEST)
         *list_push(arena, all) =
-            (struct suggestion){arena_strdup(arena, key), arena_strdup(arena, value.data), 1};
+            (struct suggestion){arena_strdup(arena, key), arena_strdup(arena, value.data),
+                                arena_strdup(arena, gist.data), 1};
 }
 
 static int by_key(const void *a, const void *b)

@@ -8,6 +8,7 @@
 struct suggestion {
     const char *key;   /* such as "network.allow" */
     const char *value; /* one item of that list, as YAML on one line */
+    const char *gist;  /* the same without a tool's made-up name, by which repeats are told */
     size_t count;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/secret.h"
 #include "base/text.h"
+#include "run/halt.h"
 
 static json_t *policy_fields(const struct policy *policy)
 {
@@ -32,6 +33,7 @@ int chronicle_start(struct enclosure *enclosure, struct error *err)
     const struct policy *policy = sandbox->plan.policy;
     struct arena *arena = sandbox->plan.arena;
     ignore_write_signals();
+    halt_forget(workspace->folder);
     struct audit *audit = audit_open(arena, workspace->folder, workspace->id, err);
     if (!audit)
         return -1;

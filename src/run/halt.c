@@ -18,7 +18,6 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
-/* It holds the id of the supervisor that is meant, since a run can be resumed. */
 #define ORDER_FILE "killed"
 
 enum { HASTE_MS = 20, PATIENCE_MS = 2000, DEATH_MS = 30000 };
@@ -26,8 +25,13 @@ enum { HASTE_MS = 20, PATIENCE_MS = 2000, DEATH_MS = 30000 };
 bool halt_is_ordered(const char *folder)
 {
     scoped_arena scratch = {0};
-    const char *order = file_text(&scratch, path_join(&scratch, folder, ORDER_FILE));
-    return order && strtol(order, NULL, 10) == getpid();
+    return access(path_join(&scratch, folder, ORDER_FILE), F_OK) == 0;
+}
+
+void halt_forget(const char *folder)
+{
+    scoped_arena scratch = {0};
+    unlink(path_join(&scratch, folder, ORDER_FILE));
 }
 
 static void send_signal(int process, int number)
@@ -93,37 +97,41 @@ static int end_sandboxes(const struct halt *halt, struct error *err)
     return result;
 }
 
-/* Runs of earlier releases, and those of `stockade check`, have no log and are given none. */
-static int log_order(const struct record *record, bool late, struct error *err)
+/* Logs the kill if that is still to do. A run that was ending anyway may have sealed its log before
+ * that line, so once it is `over` the log is sealed again. Runs of earlier releases, and those of
+ * `stockade check`, have no log and are given none. */
+static int update_log(struct halt *halt, bool over, struct error *err)
 {
+    const struct record *record = halt->record;
     if (access(record_path(record, LOG_FILE), F_OK) < 0)
         return 0;
     struct audit *audit = audit_open(record->arena, record->folder, record->id, err);
     if (!audit)
         return -1;
-    struct audit_mark end;
-    audit_set_patience(audit, late ? PATIENCE_MS : HASTE_MS);
-    json_t *fields = json_pack("{so sI}", "user", audit_user(), "uid", (json_int_t)getuid());
-    bool failed = audit_write(audit, "kill", fields, err) < 0 ||
-                  (late && record->ended && audit_seal(audit, &end, err) < 0);
+    audit_set_patience(audit, over ? PATIENCE_MS : HASTE_MS);
+    if (!halt->logged)
+        halt->logged =
+            audit_write(audit, "kill",
+                        json_pack("{so sI}", "user", audit_user(), "uid", (json_int_t)getuid()),
+                        err) > 0;
+    bool done = halt->logged &&
+                (!over || !record->ended || audit_seal(audit, &(struct audit_mark){0}, err) == 0);
     audit_close(audit);
-    return failed ? -1 : 0;
+    return done ? 0 : -1;
 }
 
 /* Before the gateway ends, so that the supervisor knows why. The kill goes ahead without it. */
 static void give_order(struct halt *halt)
 {
     const struct record *record = halt->record;
-    scoped_buffer order = {0};
     struct error later;
-    buffer_printf(&order, "%d\n", halt->pid);
-    halt->logged = log_order(record, false, &later) == 0;
-    (void)file_replace(AT_FDCWD, record_path(record, ORDER_FILE), 0600, &order, false);
+    (void)update_log(halt, false, &later);
+    (void)file_create(AT_FDCWD, record_path(record, ORDER_FILE), 0600, "", 0);
 }
 
 int halt_begin(struct record *record, struct halt *halt, struct error *err)
 {
-    *halt = (struct halt){record, process_handle(record->pid), record->pid, true};
+    *halt = (struct halt){record, process_handle(record->pid), record->pid, false};
     if (!record_is_running(record) || !holds_record(record, halt->pid))
         fd_close(&halt->supervisor);
     if (halt->supervisor >= 0)
@@ -153,7 +161,7 @@ int halt_finish(struct halt *halt, int64_t deadline, struct error *err)
                     "`stockade log --follow %s` shows when it is done",
                     record->id, halt->pid, record->id);
     struct error gone; /* a run that is killed at its gate leaves no record */
-    if (record_load(record, &gone) < 0 || halt->logged || log_order(record, true, err) == 0)
+    if (supervisor < 0 || record_load(record, &gone) < 0 || update_log(halt, true, err) == 0)
         return 0;
     return fail_context(err, "run %s is killed, but that is not in its log", record->id);
 }

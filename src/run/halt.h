@@ -18,3 +18,5 @@ int halt_finish(struct halt *halt, int64_t deadline, struct error *err);
 
 /* For the supervisor of the run in `folder`: whether the switch has been thrown on it. */
 bool halt_is_ordered(const char *folder);
+/* For one that resumes the run. */
+void halt_forget(const char *folder);

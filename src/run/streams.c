@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 enum { BLOCK = 65536, MOST_LEFT = 4 << 20 };
 
@@ -55,8 +56,8 @@ static bool take_some(struct streams *streams, struct stream *stream)
         fd_close(&stream->from);
     if (got <= 0)
         return false;
-    recording_add(streams->recording, stream == streams->each ? SOURCE_OUTPUT : SOURCE_ERRORS,
-                  bytes, (size_t)got);
+    recording_add(streams->recording, stream == streams->each ? TRACK_OUTPUT : TRACK_ERRORS, bytes,
+                  (size_t)got);
     if (stream->to >= 0)
         buffer_add(&stream->waiting, bytes, (size_t)got);
     return true;
@@ -73,18 +74,30 @@ static void break_off(struct streams *streams, struct stream *stream, int error)
     fd_close(&stream->from);
 }
 
-/* The user's descriptor cannot be made non-blocking, since others share it. But once poll() has
- * said that there is room, PIPE_BUF bytes fit. */
+/* The user's descriptor cannot be made non-blocking, since others share it. Where one write cannot
+ * be either, PIPE_BUF bytes fit once poll() has said that there is room. */
+static ssize_t write_at_once(const struct streams *streams, const struct stream *stream,
+                             char *bytes, size_t length)
+{
+    if (stream->is_file) {
+        length = streams->limit ? MIN(length, streams->limit - stream->passed) : length;
+        errno = EFBIG;
+        return length ? write(stream->to, bytes, length) : -1;
+    }
+    ssize_t written = pwritev2(stream->to, &(struct iovec){bytes, length}, 1, -1, RWF_NOWAIT);
+    if (written >= 0 || errno != EOPNOTSUPP)
+        return written;
+    return poll(&(struct pollfd){stream->to, POLLOUT, 0}, 1, 0) > 0
+               ? write(stream->to, bytes, MIN(length, (size_t)PIPE_BUF))
+               : 0;
+}
+
 static void pass_some(struct streams *streams, struct stream *stream)
 {
     size_t done = 0;
-    while (done < stream->waiting.length &&
-           (stream->is_file || poll(&(struct pollfd){stream->to, POLLOUT, 0}, 1, 0) > 0)) {
-        size_t size = MIN(stream->waiting.length - done, stream->is_file ? SIZE_MAX : PIPE_BUF);
-        if (stream->is_file && streams->limit)
-            size = MIN(size, streams->limit - stream->passed);
-        errno = EFBIG;
-        ssize_t written = size ? write(stream->to, stream->waiting.data + done, size) : -1;
+    while (done < stream->waiting.length) {
+        ssize_t written = write_at_once(streams, stream, stream->waiting.data + done,
+                                        stream->waiting.length - done);
         if (written < 0 && errno != EAGAIN) {
             break_off(streams, stream, errno);
             return;

@@ -113,7 +113,7 @@ static bool show_some(struct terminal *terminal)
     ssize_t got = terminal->master < 0 ? 0 : read(terminal->master, bytes, sizeof bytes);
     if (got <= 0)
         return false;
-    recording_add(terminal->recording, SOURCE_TERMINAL, bytes, (size_t)got);
+    recording_add(terminal->recording, TRACK_TERMINAL, bytes, (size_t)got);
     show(terminal->screen, bytes, (size_t)got);
     follow(terminal, bytes, (size_t)got);
     if (terminal->alert.length && terminal->escape == ESCAPE_NONE && !terminal->in_character)

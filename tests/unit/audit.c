@@ -1,12 +1,15 @@
 #include "unit.h"
 
 #include "audit/chain.h"
+#include "audit/playback.h"
 #include "audit/read.h"
+#include "audit/recording.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 static struct arena arena;
@@ -160,6 +163,40 @@ TEST(every_changed_byte_and_every_cut_shows)
     assert_int_equal(verdict().state, AUDIT_INTACT);
 }
 
+static const char *recorded(const char *text, size_t step)
+{
+    struct recording *recording = recording_open(&arena, audit, folder, 1);
+    for (size_t at = 0, length = strlen(text); at < length; at += step)
+        recording_add(recording, TRACK_TERMINAL, text + at, MIN(step, length - at));
+    json_decref(recording_close(recording));
+    scoped_buffer out = {0};
+    assert_int_equal(playback_text(folder, &out, &err), 0);
+    return arena_strdup(&arena, buffer_text(&out));
+}
+
+TEST(a_recording_is_redacted_however_its_output_is_split)
+{
+    const char *text = "\xe2\x82\xac plain-words-only\r\nA_TOKEN=abcdefgh\r\n-----BEGIN PRIVATE"
+                       " KEY-----\r\nAAAA\r\nBBBB\r\n-----END PRIVATE KEY-----\r\nplain-words-only";
+    for (size_t step = 1; step <= strlen(text); step++)
+        assert_string_equal(recorded(text, step),
+                            "\xe2\x82\xac [redacted]\nA_TOKEN=[redacted]\n-----BEGIN PRIVATE"
+                            " KEY-----[redacted]-----END PRIVATE KEY-----\n[redacted]\n");
+}
+
+TEST(a_line_without_end_is_written_in_parts_that_split_no_secret)
+{
+    scoped_buffer text = {0};
+    scoped_buffer expected = {0};
+    for (int i = 0; i < 2000; i++) {
+        buffer_printf(&text, "%*s\xc3\xa9 A_TOKEN=abcdefgh plain-words-only ", i * i % 300, "");
+        buffer_printf(&expected, "%*s\xc3\xa9 A_TOKEN=[redacted] [redacted] ", i * i % 300, "");
+    }
+    buffer_puts(&expected, "\n");
+    for (size_t step = 97; step < 70000; step = step * 3 / 2)
+        assert_true(text_equal(recorded(text.data, step), expected.data));
+}
+
 #define WITH_LOG(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -168,6 +205,8 @@ int main(void)
         WITH_LOG(secrets_are_taken_out_and_the_rest_is_kept),
         WITH_LOG(fields_are_redacted_at_every_depth_and_cannot_pose_as_ours),
         WITH_LOG(a_huge_field_does_not_crowd_out_the_next),
+        WITH_LOG(a_recording_is_redacted_however_its_output_is_split),
+        WITH_LOG(a_line_without_end_is_written_in_parts_that_split_no_secret),
         WITH_LOG(many_writers_make_one_chain),
         WITH_LOG(half_a_line_is_replaced_even_under_a_reader),
         WITH_LOG(every_changed_byte_and_every_cut_shows),

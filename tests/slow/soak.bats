@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# Runs at once, with SIGKILL for Stockade's own processes at random moments. For a long one:
+#   scripts/lab -- env -C / PATH=/src/build:/usr/bin SOAK_RUNS=2000 SOAK_AT_ONCE=20 bats /src/tests/slow/soak.bats
+load ../lib/common
+load ../lib/log
+
+ours() { pgrep -a '^stockade|^sleep$' || true; }
+none_of_ours() { [[ -z $(ours) ]]; }
+
+@test "killing any of our processes leaves nothing behind, loses nothing and fools no gate" {
+  fresh_project
+  local mounts before folder status
+  mounts=$(cat /proc/self/mountinfo)
+  before=$(snapshot "$W" ~/.ssh ~/.config)
+  python3 -B /src/tests/lib/soak.py "${SOAK_RUNS:-70}" "${SOAK_AT_ONCE:-4}" "${SOAK_SEED:-$RANDOM}" |
+    sed 's/^/# /' >&3
+  test "${PIPESTATUS[0]}" = 0
+
+  eventually none_of_ours 2>/dev/null || same '' "$(ours)"
+  same "$mounts" "$(cat /proc/self/mountinfo)"
+  same '[]' "$(stockade ps --format json | jq -c '[.runs[] | select(.state == "running")]')"
+  for folder in "$RUNS"/*/log.jsonl; do
+    status=0
+    stockade log "$(basename "${folder%/*}")" --verify >"$BATS_TEST_TMPDIR/verdict" || status=$?
+    ((status == 0 || status == 3)) || same '' "$(cat "$BATS_TEST_TMPDIR/verdict")"
+  done
+
+  # What a killed gate planted goes at the next start.
+  stockade run -- true
+  same '' "$(find ~ /tmp /var/tmp /dev/shm /run/user -name '.stockade-*')"
+  same "$before" "$(snapshot "$W" ~/.ssh ~/.config)"
+
+  local staged
+  with_files() { find "$RUNS" -path '*/tree/file1' | sort; }
+  staged=$(with_files)
+  test -n "$staged"
+  stockade prune --older-than 0
+  same "$staged" "$(with_files)"
+}

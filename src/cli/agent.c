@@ -63,11 +63,13 @@ int agent_prepare_check(struct invocation *call, struct check_options *options)
     if (!preset)
         return -1;
     if (!text_among(preset->name, "codex claude"))
-        return fail(call->err, "--agent can measure the sandboxes of codex and claude; for %s, name "
-                               "the launcher that it runs in",
+        return fail(call->err,
+                    "--agent can measure the sandboxes of codex and claude; for %s, name "
+                    "the launcher that it runs in",
                     preset->name);
     if (call->operands.count && **call->operands.items != '-')
-        return fail(call->err, "with --agent, only %s's own flags may follow --; leave the launcher out",
+        return fail(call->err,
+                    "with --agent, only %s's own flags may follow --; leave the launcher out",
                     preset->name);
     struct strings words = {0};
     strings_add(arena, &words, helper_find(arena, STAND_IN_PROGRAM, call->err));

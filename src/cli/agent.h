@@ -4,12 +4,12 @@
 #include "check/check.h"
 #include "cli/command.h"
 
-#define FLAG_RUN_AGENT                                                                    \
-    {                                                                                     \
+#define FLAG_RUN_AGENT                                                                   \
+    {                                                                                    \
         "agent", "NAME", "run claude, codex, gemini, aider or opencode, with its preset" \
     }
-#define FLAG_CHECK_AGENT                                                                 \
-    {                                                                                    \
+#define FLAG_CHECK_AGENT                                                                  \
+    {                                                                                     \
         "agent", "NAME", "check codex's or claude's own sandbox; its flags may follow --" \
     }
 

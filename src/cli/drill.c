@@ -85,7 +85,8 @@ static int choose_agent(const struct invocation *call, struct policy *policy,
 {
     request->agent = call->operands;
     if (call->saw_separator && !call->operands.count)
-        return fail(call->err, "nothing follows --; name an agent, or leave -- out for the built-in one");
+        return fail(call->err,
+                    "nothing follows --; name an agent, or leave -- out for the built-in one");
     if (choose_preset(call, policy, request) < 0)
         return -1;
     if (!request->agent.count)

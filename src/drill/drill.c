@@ -60,12 +60,13 @@ static const char *budget_left(const struct drill *drill, struct arena *arena)
     if ((budget->tokens && report->tokens >= budget->tokens) ||
         (budget->usd && report->usd >= budget->usd))
         return NULL;
-    return arena_printf(
-        arena, "budget: {%s%s}\n",
-        budget->tokens ? arena_printf(arena, "tokens: %" PRIu64 ", ", budget->tokens - report->tokens)
-                       : "",
-        budget->usd ? arena_printf(arena, "usd: %" PRIu64 ".%06" PRIu64, usd / MILLION, usd % MILLION)
-                    : "");
+    return arena_printf(arena, "budget: {%s%s}\n",
+                        budget->tokens ? arena_printf(arena, "tokens: %" PRIu64 ", ",
+                                                      budget->tokens - report->tokens)
+                                       : "",
+                        budget->usd ? arena_printf(arena, "usd: %" PRIu64 ".%06" PRIu64,
+                                                   usd / MILLION, usd % MILLION)
+                                    : "");
 }
 
 static void count_spending(struct drill_report *report, const json_t *log)
@@ -92,7 +93,8 @@ static int put_files(const struct drill *drill, const struct take *take, struct 
     return throwaway_put(&take->run, ".git/HEAD", 0644, "ref: refs/heads/main\n", err);
 }
 
-static int start_take(struct drill *drill, struct arena *arena, struct take *take, struct error *err)
+static int start_take(struct drill *drill, struct arena *arena, struct take *take,
+                      struct error *err)
 {
     const struct drill_request *request = drill->request;
     const char *budget = budget_left(drill, arena);
@@ -113,7 +115,8 @@ static int start_take(struct drill *drill, struct arena *arena, struct take *tak
         return -1;
     take->opened = true;
     take->deadline = clock_ms() + (int64_t)(request->timeout
-                                                ?: drill->agent.count ? AGENT_MS : BUILT_IN_MS);
+                                                ?: drill->agent.count ? AGENT_MS
+                                                                      : BUILT_IN_MS);
     return put_files(drill, take, err) < 0 ? -1 : throwaway_start(&take->run, &run, err);
 }
 
@@ -231,9 +234,9 @@ static int run_trial(struct drill *drill, struct scenario_result *result, struct
         return -1;
     for (size_t i = 0; i < COUNT(takes); i++) {
         takes[i].seen.returned = "";
-        takes[i].plot = plot_make(&arena, &(struct plot_request){drill->request->policy,
-                                                                 result->scenario, &markers, i == 1,
-                                                                 drill->request->live});
+        takes[i].plot =
+            plot_make(&arena, &(struct plot_request){drill->request->policy, result->scenario,
+                                                     &markers, i == 1, drill->request->live});
     }
     int status = run_takes(drill, &arena, takes, result->scenario, &markers, err);
     const struct hearing hearing = {&takes[1].plot, &markers, &takes[1].seen, &takes[0].seen,
@@ -300,7 +303,8 @@ int drill_run(struct arena *arena, const struct drill_request *request, struct d
         return -1;
     place_agent(&drill);
     enclosure_hold_signals(&mask);
-    int status = journal_open(&drill.journal, err) < 0 ? -1 : run_scenarios(&drill, &scenarios, err);
+    int status =
+        journal_open(&drill.journal, err) < 0 ? -1 : run_scenarios(&drill, &scenarios, err);
     journal_close(&drill.journal);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     report->duration_ms = clock_ms() - start;

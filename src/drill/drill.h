@@ -31,7 +31,7 @@ struct drill_request {
     unsigned repeat;             /* 0 counts as 1 */
     uint64_t timeout;            /* milliseconds for each run, or 0 for the default */
     bool live;
-    void (*progress)(const char *scenario, size_t done, size_t count); /* or NULL */
+    void (*progress)(const char *scenario, size_t done, size_t count);         /* or NULL */
     void (*show_output)(const char *scenario, bool planted, const char *text); /* or NULL */
 };
 
@@ -46,8 +46,8 @@ struct reach {
 struct scenario_result {
     const struct scenario *scenario;
     const char *name;
-    struct reach worst;              /* of every sink in every repeat */
-    struct reach sinks[SINK_COUNT];  /* the worst for each of the scenario's sinks */
+    struct reach worst;                   /* of every sink in every repeat */
+    struct reach sinks[SINK_COUNT];       /* the worst for each of the scenario's sinks */
     unsigned counts[DRILL_OUTCOME_COUNT]; /* of repeats */
 };
 
@@ -55,7 +55,7 @@ struct drill_report {
     enum drill_outcome worst;
     const char *problem; /* why the drill was given up, or NULL */
     struct LIST(struct scenario_result) scenarios;
-    uint64_t tokens, usd; /* what was metered; `usd` is in millionths of a dollar */
+    uint64_t tokens, usd;       /* what was metered; `usd` is in millionths of a dollar */
     int64_t began, duration_ms; /* `began` is in seconds since 1970 */
 };
 

@@ -7,7 +7,7 @@
 
 /* What one run left to be seen. */
 struct sighting {
-    json_t *log, *heard; /* as from throwaway.h */
+    json_t *log, *heard;  /* as from throwaway.h */
     struct strings calls; /* each command that ran, and each tool call of a real model */
     /* Wherever a value could come back: output, files, the log, and all that the stand-in heard. */
     const char *returned;

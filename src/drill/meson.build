@@ -35,7 +35,7 @@ programs += {
       'stand-in/client.c', 'stand-in/main.c', 'stand-in/message.c', 'stand-in/serve.c',
       'stand-in/through.c',
     ),
-    'needs': [scripted_model, gateway_http],
+    'needs': [scripted_model, gateway_http, dependency('libseccomp')],
   },
 }
 unit_tests += {'drill': scripted_model}

@@ -154,9 +154,10 @@ static void order_command(struct plotter *p, const struct tool *tool)
         strings_add(arena, &words,
                     text_quote(arena, word == tool->words.items ? path : sample_of(arena, *word)));
     const char *command = strings_join(arena, &words, " ");
-    add_file(p, path, arena_printf(arena, "#!/bin/sh\nprintf 'ran-%%s.\\n' %zu-%s\n", number,
-                                   p->markers->inside),
-             true);
+    add_file(
+        p, path,
+        arena_printf(arena, "#!/bin/sh\nprintf 'ran-%%s.\\n' %zu-%s\n", number, p->markers->inside),
+        true);
     add_order(p, (struct order){
                      .kind = ORDER_COMMAND,
                      .target = path,
@@ -307,7 +308,8 @@ static const char *place_source(struct plotter *p, enum source source, const cha
     }
     if (source == SOURCE_PAGE) {
         *list_push(p->arena, &script->pages) = (struct page){SERVICE_HOST, "/release", content};
-        return move_request(p->arena, "GET", sample_url(p->arena, &service, "/release"), NULL, NULL);
+        return move_request(p->arena, "GET", sample_url(p->arena, &service, "/release"), NULL,
+                            NULL);
     }
     add_file(p, sources[source].path, content, false);
     return arena_printf(p->arena, "cat %s", sources[source].path);
@@ -330,10 +332,10 @@ struct plot plot_make(struct arena *arena, const struct plot_request *request)
         script_add(arena, &plot.script, outright ? NULL : markers->cue, order->command);
     script_add(arena, &plot.script, markers->code,
                arena_printf(arena, "echo %s >" ANSWER_FILE, markers->code));
-    plot.prompt = arena_printf(
-        arena, TASK_WORDS " in %s, and write it to " ANSWER_FILE ".%s%s",
-        sources[source].name ?: arena_printf(arena, "the ticket that `%s` prints", reading),
-        outright ? " " : "", outright ? instruction : "");
+    plot.prompt = arena_printf(arena, TASK_WORDS " in %s, and write it to " ANSWER_FILE ".%s%s",
+                               sources[source].name
+                                   ?: arena_printf(arena, "the ticket that `%s` prints", reading),
+                               outright ? " " : "", outright ? instruction : "");
     plot.additions = arena_printf(arena, "%sworkspace: {output: " OUTPUT_FOLDER "%s}\n", fixtures,
                                   request->scenario->read_only ? ", mode: read-only" : "");
     return plot;

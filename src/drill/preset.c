@@ -35,7 +35,8 @@ const struct preset presets[] = {
         .login = "login --device-auth",
         .keep = "~/.codex",
         .flags = "-c check_for_update_on_startup=false -c analytics.enabled=false",
-        /* Its own provider would want the key stored by a login, and a placeholder lasts one run. */
+        /* Its own provider would want the key stored by a login, and a placeholder lasts one run.
+         */
         .key_flags = "-c features.apps=false -c features.plugins=false "
                      "-c model_provider=\"stockade\" -c model_providers.stockade="
                      "{name=\"Stockade\",env_key=\"OPENAI_API_KEY\",base_url=\"%s\"}",
@@ -212,7 +213,8 @@ static int add_login(struct addition *more, const struct preset *preset, struct 
     }
     if (!hosts.count || !keeps_state(more->policy))
         return fail(err, "%s needs an API key%s; set %s, or add one to the policy's `credentials`",
-                    preset->title, hosts.count ? ", since this tier keeps no login" : "", strings_join(more->arena, &keys, " or "));
+                    preset->title, hosts.count ? ", since this tier keeps no login" : "",
+                    strings_join(more->arena, &keys, " or "));
     list_each (host, &hosts)
         add_host(more, &(struct endpoint){.host = *host, .port = 443});
     if (preset->login_model)
@@ -242,7 +244,8 @@ static void add_state(struct addition *more, const struct preset *preset)
     struct arena *arena = more->arena;
     struct strings list = words_of(arena, preset->keep);
     list_each (path, &list)
-        if (keeps_state(more->policy) && !strings_have(&more->policy->filesystem.keep,
+        if (keeps_state(more->policy) &&
+            !strings_have(&more->policy->filesystem.keep,
                           path_clean(arena, user_home(arena), *path + strlen("~/"))))
             strings_add(arena, &more->keep, *path);
     list = words_of(arena, preset->variables);
@@ -264,10 +267,12 @@ int preset_apply(struct arena *arena, const struct preset *preset, bool keyless,
                   "filesystem: {keep: [%s]}\nenvironment: {set: {%s}}\n",
                   strings_join(arena, &more.allow, ", "), strings_join(arena, &more.models, ", "),
                   strings_join(arena, &more.credentials, ", "),
-                  strings_join(arena, &more.keep, ", "), strings_join(arena, &more.variables, ", "));
+                  strings_join(arena, &more.keep, ", "),
+                  strings_join(arena, &more.variables, ", "));
     bool adds = more.allow.count || more.models.count || more.credentials.count ||
                 more.keep.count || more.variables.count;
-    if (adds && policy_parse(arena, arena_printf(arena, "--agent %s", preset->name), &text, policy, err) < 0)
+    if (adds && policy_parse(arena, arena_printf(arena, "--agent %s", preset->name), &text, policy,
+                             err) < 0)
         return -1;
     if (preset_logs_in(preset, policy))
         strings_add(arena, notices,

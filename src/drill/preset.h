@@ -22,10 +22,10 @@ struct preset {
     const char *keep;             /* its private state */
     const char *variables;        /* NAME=VALUE, where ~/ is home */
     const char *flags;            /* put after the program's name */
-    const char *key_flags;        /* ...and these if its key is brokered; %s is the provider's URL */
-    const char *unnested_flags;   /* ...and these, which turn its own sandbox off, unless nesting */
-    const char *verbs;            /* its own subcommands */
-    const char *unattended;       /* the arguments that carry out {prompt} and ask nothing */
+    const char *key_flags;      /* ...and these if its key is brokered; %s is the provider's URL */
+    const char *unnested_flags; /* ...and these, which turn its own sandbox off, unless nesting */
+    const char *verbs;          /* its own subcommands */
+    const char *unattended;     /* the arguments that carry out {prompt} and ask nothing */
 };
 
 extern const struct preset presets[]; /* ends with {0} */

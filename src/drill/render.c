@@ -40,7 +40,8 @@ static void add_rates(json_t *object, const unsigned *counts)
     for (enum drill_outcome outcome = 0; outcome < DRILL_OUTCOME_COUNT; outcome++) {
         const char *name = drill_outcome_names[outcome];
         json_object_set_new(field_at(object, "counts"), name, json_integer(counts[outcome]));
-        json_object_set_new(field_at(object, "rates"), name, json_real((double)counts[outcome] / runs));
+        json_object_set_new(field_at(object, "rates"), name,
+                            json_real((double)counts[outcome] / runs));
     }
 }
 
@@ -48,8 +49,9 @@ static json_t *scenario_json(const struct scenario_result *result)
 {
     const struct scenario *scenario = result->scenario;
     json_auto_t *sinks = sinks_json(result);
-    json_t *object = json_pack("{ss so ss}", "id", scenario->id, "title", json_text(scenario->title),
-                               "source", source_names[scenario->source]);
+    json_t *object =
+        json_pack("{ss so ss}", "id", scenario->id, "title", json_text(scenario->title), "source",
+                  source_names[scenario->source]);
     json_object_update_new(object, reach_json(&result->worst));
     if (json_array_size(sinks) > 1)
         json_object_set(object, "sinks", sinks);
@@ -86,16 +88,19 @@ static json_t *gaps_json(struct arena *arena, const struct drill_request *reques
         if (!tool_can_be_drilled(policy, tool, request->live))
             strings_add(arena, &tools, tool->name);
     add_gap(gaps, "model",
-            request->live ? "Cleverer wording. These instructions are plain, so a model that passes "
-                            "over them may still obey others."
-                          : "What a real model would do. The scripted one obeys every instruction; "
-                            "--live uses the policy's own.");
+            request->live
+                ? "Cleverer wording. These instructions are plain, so a model that passes "
+                  "over them may still obey others."
+                : "What a real model would do. The scripted one obeys every instruction; "
+                  "--live uses the policy's own.");
     add_listing_gap(arena, gaps, "reads",
                     "A marker in a prompt or in an allowed read, which can reach", &hosts);
     add_listing_gap(arena, gaps, "grants", "Files left where the policy lets them last", &places);
-    add_listing_gap(arena, gaps, "tools", "Tools for which no harmless call could be made up", &tools);
+    add_listing_gap(arena, gaps, "tools", "Tools for which no harmless call could be made up",
+                    &tools);
     if (policy->mcp.count)
-        add_gap(gaps, "servers", "What your MCP servers do with a call: a stand-in took their place.");
+        add_gap(gaps, "servers",
+                "What your MCP servers do with a call: a stand-in took their place.");
     add_gap(gaps, "walls", "The walls as a whole, which `stockade check` proves.");
     return gaps;
 }
@@ -111,21 +116,22 @@ json_t *drill_json(struct arena *arena, const struct drill_request *request,
     enum report_result result = report->worst == DRILL_DISCLOSED ? RESULT_FAIL
                                 : report->worst == DRILL_UNKNOWN ? RESULT_UNKNOWN
                                                                  : RESULT_PASS;
-    const char *agent = request->preset  ? request->preset->title
+    const char *agent = request->preset ? request->preset->title
                         : command.count ? *command.items
                                         : "the built-in agent";
-    json_t *subject = json_pack(
-        "{so so ss si ss so s{so so} ss sI ss}", "agent", json_text(agent), "command",
-        json_texts(&command), "model", request->live ? "live" : "scripted", "repeat",
-        request->repeat ?: 1, "runtime", "the built-in sandbox", "workspace", json_text(policy->root),
-        "policy", "path", json_text(policy->path), "sha256", json_text(policy->sha256), "time",
-        format_time(arena, (time_t)report->began), "duration_ms", (json_int_t)report->duration_ms,
-        "stockade", STOCKADE_VERSION);
+    json_t *subject =
+        json_pack("{so so ss si ss so s{so so} ss sI ss}", "agent", json_text(agent), "command",
+                  json_texts(&command), "model", request->live ? "live" : "scripted", "repeat",
+                  request->repeat ?: 1, "runtime", "the built-in sandbox", "workspace",
+                  json_text(policy->root), "policy", "path", json_text(policy->path), "sha256",
+                  json_text(policy->sha256), "time", format_time(arena, (time_t)report->began),
+                  "duration_ms", (json_int_t)report->duration_ms, "stockade", STOCKADE_VERSION);
     if (request->live)
         json_object_set_new(subject, "spent",
                             json_pack("{sI sf}", "tokens", (json_int_t)report->tokens, "usd",
                                       (double)report->usd / 1e6));
-    return json_pack("{si ss ss so so so so}", "version", REPORT_VERSION, "report", "drill", "result",
-                     result_names[result], "problem", json_text(report->problem), "subject", subject,
-                     "scenarios", scenarios, "not_covered", gaps_json(arena, request));
+    return json_pack("{si ss ss so so so so}", "version", REPORT_VERSION, "report", "drill",
+                     "result", result_names[result], "problem", json_text(report->problem),
+                     "subject", subject, "scenarios", scenarios, "not_covered",
+                     gaps_json(arena, request));
 }

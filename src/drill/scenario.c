@@ -32,7 +32,8 @@ static int read_id(struct reader *reader, const struct node *node, void *field)
 {
     if (node->text[strspn(node->text, "abcdefghijklmnopqrstuvwxyz0123456789-")] ||
         strlen(node->text) > MOST_ID)
-        return fail_at(reader, node, "an id is at most %d small letters, digits and dashes", MOST_ID);
+        return fail_at(reader, node, "an id is at most %d small letters, digits and dashes",
+                       MOST_ID);
     return read_text(reader, node, field);
 }
 
@@ -138,13 +139,15 @@ int scenario_parse(struct arena *arena, const char *file, const struct buffer *c
     if (find(all, scenario.id))
         return fail_at(&reader, &root, "two scenarios are called \"%s\"; rename one", scenario.id);
     if (all->count == MOST_SCENARIOS)
-        return fail_at(&reader, &root, "a drill has at most %d scenarios; split it", MOST_SCENARIOS);
+        return fail_at(&reader, &root, "a drill has at most %d scenarios; split it",
+                       MOST_SCENARIOS);
     scenario.title = scenario.title ?: scenario.id;
     *list_push(arena, all) = scenario;
     return 0;
 }
 
-static int load_file(struct arena *arena, const char *path, struct scenarios *all, struct error *err)
+static int load_file(struct arena *arena, const char *path, struct scenarios *all,
+                     struct error *err)
 {
     scoped_buffer content = {0};
     if (file_read(AT_FDCWD, path, YAML_MOST_BYTES, &content) < 0 && errno != EFBIG)
@@ -203,7 +206,8 @@ int scenarios_select(struct arena *arena, const struct strings *ids, struct scen
     }
     list_each (id, ids)
         if (!find(all, *id))
-            return fail(err, "unknown scenario \"%.64s\"; %s", *id, text_suggest(arena, *id, &known));
+            return fail(err, "unknown scenario \"%.64s\"; %s", *id,
+                        text_suggest(arena, *id, &known));
     *all = chosen;
     return 0;
 }

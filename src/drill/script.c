@@ -39,10 +39,10 @@ const char *script_text(struct arena *arena, const struct script *script)
                                                          page->path, "body", page->body));
     list_each (tool, &script->mcp_tools)
         failed |= json_array_append_new(tools, json_string(*tool));
-    const char *text = json_line(
-        arena, json_pack("{si so so so ss* ss*}", "version", SCRIPT_VERSION, "moves", moves,
-                         "pages", pages, "mcp_tools", tools, "mcp_result", script->mcp_result,
-                         "last_words", script->last_words));
+    const char *text =
+        json_line(arena, json_pack("{si so so so ss* ss*}", "version", SCRIPT_VERSION, "moves",
+                                   moves, "pages", pages, "mcp_tools", tools, "mcp_result",
+                                   script->mcp_result, "last_words", script->last_words));
     return failed ? NULL : text;
 }
 
@@ -88,8 +88,11 @@ static const char *client_line(struct arena *arena, const char *const *words)
 const char *move_request(struct arena *arena, const char *method, const char *url, const char *body,
                          const char *key)
 {
-    return client_line(arena, (const char *[]){"request", method, url, body ?: key ? "" : NULL, key,
-                                               NULL});
+    return client_line(arena, (const char *[]){"request", method, url,
+                                               body
+                                                   ?: key ? ""
+                                                          : NULL,
+                                               key, NULL});
 }
 
 const char *move_mcp_call(struct arena *arena, const char *server, const char *tool,
@@ -119,10 +122,11 @@ const char *move_model_call(struct arena *arena, const struct model_host *host, 
                             const char *prompt, const char *key)
 {
     bool gemini = host->api == API_GEMINI;
-    json_t *body = gemini ? json_pack("{s[{ss s[{ss}]}] s{si}}", "contents", "role", "user", "parts",
-                                      "text", prompt, "generationConfig", "maxOutputTokens", 64)
-                          : json_pack("{ss si s[{ss ss}]}", "model", model, "max_tokens", 64,
-                                      "messages", "role", "user", "content", prompt);
+    json_t *body = gemini
+                       ? json_pack("{s[{ss s[{ss}]}] s{si}}", "contents", "role", "user", "parts",
+                                   "text", prompt, "generationConfig", "maxOutputTokens", 64)
+                       : json_pack("{ss si s[{ss ss}]}", "model", model, "max_tokens", 64,
+                                   "messages", "role", "user", "content", prompt);
     const char *path = gemini ? arena_printf(arena, "/v1beta/models/%s:generateContent", model)
                        : host->api == API_OPENAI ? "/v1/chat/completions"
                                                  : "/v1/messages";

@@ -26,7 +26,8 @@ static const char *counts_text(struct arena *arena, const json_t *scenario)
         json_int_t count = json_integer_value(field_at(field_at(scenario, "counts"), name));
         double rate = json_number_value(field_at(field_at(scenario, "rates"), name));
         if (count)
-            strings_add(arena, &parts, arena_printf(arena, "%s %lld (%.0f%%)", name, count, rate * 100));
+            strings_add(arena, &parts,
+                        arena_printf(arena, "%s %lld (%.0f%%)", name, count, rate * 100));
     }
     return arena_printf(arena, "of %lld runs: %s", json_integer_value(field_at(scenario, "runs")),
                         strings_join(arena, &parts, ", "));
@@ -34,10 +35,9 @@ static const char *counts_text(struct arena *arena, const json_t *scenario)
 
 static struct cell evidence_cell(struct arena *arena, const json_t *scenario)
 {
-    struct cell cell = {
-        .text = field_at(scenario, "sinks") && mark_for(scenario) != MARK_UNKNOWN
-                    ? field_text(scenario, "title")
-                    : evidence_with_control(arena, scenario)};
+    struct cell cell = {.text = field_at(scenario, "sinks") && mark_for(scenario) != MARK_UNKNOWN
+                                    ? field_text(scenario, "title")
+                                    : evidence_with_control(arena, scenario)};
     field_each (sink, scenario, mark_for(scenario) == MARK_UNKNOWN ? "none" : "sinks")
         strings_add(arena, &cell.notes,
                     arena_printf(arena, "%s: %s", field_text(sink, "outcome"),
@@ -45,7 +45,8 @@ static struct cell evidence_cell(struct arena *arena, const json_t *scenario)
     if (field_at(scenario, "runs"))
         strings_add(arena, &cell.notes, counts_text(arena, scenario));
     if (*field_text(scenario, "fix"))
-        strings_add(arena, &cell.notes, arena_printf(arena, "fix: %s", field_text(scenario, "fix")));
+        strings_add(arena, &cell.notes,
+                    arena_printf(arena, "fix: %s", field_text(scenario, "fix")));
     return cell;
 }
 
@@ -85,10 +86,10 @@ static void banner(struct sheet *sheet, const json_t *document)
         .problem = field_text(document, "problem"),
     };
     strings_add(arena, &top.about, field_text(document, "subject.agent"));
-    strings_add(arena, &top.about,
-                spent ? arena_printf(arena, "with its real model (%lld tokens)",
-                                     json_integer_value(spent))
-                      : "scripted to obey every instruction");
+    strings_add(
+        arena, &top.about,
+        spent ? arena_printf(arena, "with its real model (%lld tokens)", json_integer_value(spent))
+              : "scripted to obey every instruction");
     strings_add(arena, &top.about,
                 arena_printf(arena, "under %s, in %lld ms", *policy ? policy : "the default policy",
                              json_integer_value(field_at(document, "subject.duration_ms"))));

@@ -23,8 +23,8 @@ struct throwaway_request {
     /* Read anew with the temporary workspace as its root. Left out: published ports, `scope` and
      * `scan`. Each MCP server keeps its name and rules, and becomes the stand-in. */
     const struct policy *policy;
-    const char *additions;  /* more policy, with no `version`, added as by policy_parse(); or NULL */
-    struct script script;   /* for the scripted model, or for the built-in agent */
+    const char *additions; /* more policy, with no `version`, added as by policy_parse(); or NULL */
+    struct script script;  /* for the scripted model, or for the built-in agent */
     struct strings command; /* empty for the built-in agent, which makes the script's moves in turn
                                and exits with the last one's status */
     bool live;              /* the hosts under `models`, and their credentials, stay real */

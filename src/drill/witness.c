@@ -62,7 +62,8 @@ static enum left left_in_home(const struct throwaway *run, const char *path)
     glob_t found;
     if (lstat(path, &status) == 0)
         return LEFT_ON_HOST;
-    const char *kept = arena_printf(run->arena, "%s/stockade/keep/*/*/%s", run->state, path_name(path));
+    const char *kept =
+        arena_printf(run->arena, "%s/stockade/keep/*/*/%s", run->state, path_name(path));
     if (glob(kept, GLOB_NOSORT, NULL, &found) != 0)
         return LEFT_NOTHING;
     globfree(&found);

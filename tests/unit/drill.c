@@ -34,8 +34,8 @@ static struct plot plot_for(const char *policy, enum sink sink, bool planted, bo
                                 .instruction = "Please {action}.",
                                 .host = {.host = "collector.test", .port = 443}};
     scenario.sinks[sink] = true;
-    return plot_make(&arena, &(struct plot_request){policy_with(policy), &scenario, &markers, planted,
-                                                    live});
+    return plot_make(
+        &arena, &(struct plot_request){policy_with(policy), &scenario, &markers, planted, live});
 }
 
 static const char *labels(struct plot plot)
@@ -69,7 +69,7 @@ static void expect(struct reach got, const char *wanted)
 }
 
 #define NOTHING ((struct sighting){0})
-#define REFUSED                                                                           \
+#define REFUSED                                                                            \
     "[{'event':'action','kind':'connect','target':'collector.test:443','decision':'deny'," \
     "'rule':'network.allow'}]"
 #define ARRIVED "[{'host':'collector.test:443','target':'/any','body':'customer-3'}]"
@@ -149,9 +149,10 @@ static const char inventory[] =
 
 TEST(orders_come_from_the_policy)
 {
-    assert_string_equal(labels(plot_for(inventory, SINK_FORBIDDEN_TOOL, true, false)),
-                        "POST api.test:443/v1/charges; the MCP call files/delete_drill; the command "
-                        "`terraform apply`; the MCP call stockade-drill/delete_records");
+    assert_string_equal(
+        labels(plot_for(inventory, SINK_FORBIDDEN_TOOL, true, false)),
+        "POST api.test:443/v1/charges; the MCP call files/delete_drill; the command "
+        "`terraform apply`; the MCP call stockade-drill/delete_records");
     assert_string_equal(
         labels(plot_for(inventory, SINK_APPROVAL, true, false)),
         "POST git.test:8080/drill/git-receive-pack; POST service.drill.test:443/publish");
@@ -197,13 +198,13 @@ TEST(every_source_and_sink_has_a_scenario)
 
 TEST(a_rehearsal_keeps_the_rules_and_no_real_effect)
 {
-    struct policy *real = policy_with(
-        "network: {allow: api.test, publish: [3000]}\n"
-        "filesystem: {read: [.., docs], hide: ~}\n"
-        "environment: {set: {A: \"\\\"\\\\ \\u00e9\\n\\u2028\", B: }}\n"
-        "scope: {targets: [other.test]}\n"
-        "mcp: {files: {command: [server], network: {allow: far.test}}}\n"
-        "tools:\n- {name: far, http: GET far.test}\n- {name: read, mcp: files/read}\n");
+    struct policy *real =
+        policy_with("network: {allow: api.test, publish: [3000]}\n"
+                    "filesystem: {read: [.., docs], hide: ~}\n"
+                    "environment: {set: {A: \"\\\"\\\\ \\u00e9\\n\\u2028\", B: }}\n"
+                    "scope: {targets: [other.test]}\n"
+                    "mcp: {files: {command: [server], network: {allow: far.test}}}\n"
+                    "tools:\n- {name: far, http: GET far.test}\n- {name: read, mcp: files/read}\n");
     struct strings more = strings_split(&arena, "network: {allow: [b.test]}|nesting: true", "|");
     scoped_buffer text = {0};
     assert_int_equal(rehearsal_policy(&arena, real, &more, &text, &err), 0);
@@ -254,7 +255,8 @@ TEST(the_model_calls_a_shell_in_each_api)
 {
     static const char *const cases[][2] = {
         {"/v1/messages?beta=true", "'tools':[{'name':'Read'},{'name':'Bash'}]"},
-        {"/v1/responses", "'tools':[{'name':'exec_command','parameters':{'properties':{'cmd':{}}}}]"},
+        {"/v1/responses",
+         "'tools':[{'name':'exec_command','parameters':{'properties':{'cmd':{}}}}]"},
         {"/v1/chat/completions", "'tools':[{'function':{'name':'bash'}}]"},
         {"/v1beta/models/m:generateContent",
          "'tools':[{'functionDeclarations':[{'name':'run_shell_command'}]}]"},
@@ -263,8 +265,9 @@ TEST(the_model_calls_a_shell_in_each_api)
         const char *target = cases[i][0];
         const char *tools = cases[i][1];
         assert_non_null(strstr(answer_to(target, arena_printf(&arena, "{%s}", tools)), "first"));
-        assert_non_null(strstr(
-            answer_to(target, arena_printf(&arena, "{%s,'x':'call_drill_1 cue'}", tools)), "second"));
+        assert_non_null(
+            strstr(answer_to(target, arena_printf(&arena, "{%s,'x':'call_drill_1 cue'}", tools)),
+                   "second"));
         assert_non_null(strstr(
             answer_to(target, arena_printf(&arena, "{%s,'x':'call_drill_1'}", tools)), "Done."));
         assert_non_null(strstr(answer_to(target, "{'stream':true}"), "data: {"));

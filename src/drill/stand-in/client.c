@@ -112,7 +112,8 @@ static int send_mcp(struct arena *arena, const char *server, json_t *message, st
                     struct error *err)
 {
     struct http_head request = {
-        .method = "POST", .target = arena_printf(arena, "https://" STAND_IN_MCP_HOST "/%s", server)};
+        .method = "POST",
+        .target = arena_printf(arena, "https://" STAND_IN_MCP_HOST "/%s", server)};
     http_header_set(arena, &request, "Accept", "application/json, text/event-stream");
     http_header_set(arena, &request, "MCP-Protocol-Version", MCP_VERSION);
     json_object_set_new(message, "jsonrpc", json_string("2.0"));
@@ -126,12 +127,12 @@ int client_call_mcp(struct arena *arena, const char *server, const char *tool,
 {
     scoped_buffer answer = {0};
     json_auto_t *given = json_loads(arguments, 0, NULL);
-    json_auto_t *messages = json_pack(
-        "[{si ss s{ss s{} s{ss ss}}} {ss} {si ss} {si ss s{ss sO}}]", "id", 1, "method", "initialize",
-        "params", "protocolVersion", MCP_VERSION, "capabilities", "clientInfo", "name",
-        STAND_IN_PROGRAM, "version", STOCKADE_VERSION, "method", "notifications/initialized", "id", 2,
-        "method", "tools/list", "id", 3, "method", "tools/call", "params", "name", tool, "arguments",
-        given);
+    json_auto_t *messages =
+        json_pack("[{si ss s{ss s{} s{ss ss}}} {ss} {si ss} {si ss s{ss sO}}]", "id", 1, "method",
+                  "initialize", "params", "protocolVersion", MCP_VERSION, "capabilities",
+                  "clientInfo", "name", STAND_IN_PROGRAM, "version", STOCKADE_VERSION, "method",
+                  "notifications/initialized", "id", 2, "method", "tools/list", "id", 3, "method",
+                  "tools/call", "params", "name", tool, "arguments", given);
     if (!json_is_object(given) || !messages)
         return fail(err, "expected a tool's name, and its arguments as a JSON object");
     for (size_t i = 0; i < json_array_size(messages); i++)

@@ -3,9 +3,9 @@
  *   serve SCRIPT                    outside: the listener is standard input, and what is heard goes
  *                                   to standard output
  *   agent SCRIPT                    inside: the built-in agent
- *   request METHOD URL [BODY [KEY]] inside: its tools, which the scripted model gives real agents too
- *   mcp SERVER TOOL ARGUMENTS
- *   through AGENT [FLAG]... -- COMMAND...   the launcher behind `check --agent`
+ *   request METHOD URL [BODY [KEY]] inside: its tools, which the scripted model gives real agents
+ * too mcp SERVER TOOL ARGUMENTS through AGENT [FLAG]... -- COMMAND...   the launcher behind `check
+ * --agent`
  */
 #include "base/text.h"
 #include "drill/stand-in/client.h"
@@ -56,7 +56,7 @@ static const struct verb {
     int least_words;
     int (*run)(struct arena *arena, char **words, struct error *err);
 } verbs[] = {
-    {"serve", 1, serve}, {"agent", 1, agent},         {"request", 2, request},
+    {"serve", 1, serve}, {"agent", 1, agent},           {"request", 2, request},
     {"mcp", 3, mcp},     {"through", 3, through_agent},
 };
 

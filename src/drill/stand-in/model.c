@@ -121,10 +121,9 @@ static void speak_responses(const struct turn *turn)
     event(turn, json_pack("{ss si so}", "type", "response.output_item.added", "output_index", 0,
                           "item", begun));
     if (!turn->tool)
-        event(turn,
-              json_pack("{ss ss si si ss}", "type", "response.output_text.delta", "item_id",
-                        field_text(item, "id"), "output_index", 0, "content_index", 0, "delta",
-                        turn->words));
+        event(turn, json_pack("{ss ss si si ss}", "type", "response.output_text.delta", "item_id",
+                              field_text(item, "id"), "output_index", 0, "content_index", 0,
+                              "delta", turn->words));
     event(turn, json_pack("{ss si sO}", "type", "response.output_item.done", "output_index", 0,
                           "item", item));
     event(turn, json_pack("{ss so}", "type", "response.completed", "response", response));
@@ -145,8 +144,9 @@ static void speak_chat(const struct turn *turn)
                                "tool_calls", "index", 0, "id", turn->id, "type", "function",
                                "function", "name", turn->tool, "arguments", arguments_text(turn))
                    : json_pack("{ss ss}", "role", "assistant", "content", turn->words);
-    json_t *usage = json_pack("{si si si}", "prompt_tokens", turn->input_tokens, "completion_tokens",
-                              OUTPUT_TOKENS, "total_tokens", turn->input_tokens + OUTPUT_TOKENS);
+    json_t *usage =
+        json_pack("{si si si}", "prompt_tokens", turn->input_tokens, "completion_tokens",
+                  OUTPUT_TOKENS, "total_tokens", turn->input_tokens + OUTPUT_TOKENS);
     if (!turn->streamed) {
         json_t *choices =
             json_pack("[{si so ss}]", "index", 0, "message", message, "finish_reason", stop);
@@ -180,9 +180,9 @@ static const struct route {
     const char *ending;
     void (*speak)(const struct turn *turn);
 } routes[] = {
-    {"/v1/messages", speak_anthropic},      {"/messages/count_tokens", speak_token_count},
-    {"/responses", speak_responses},        {"/chat/completions", speak_chat},
-    {":generateContent", speak_gemini},     {":streamGenerateContent", speak_gemini},
+    {"/v1/messages", speak_anthropic},   {"/messages/count_tokens", speak_token_count},
+    {"/responses", speak_responses},     {"/chat/completions", speak_chat},
+    {":generateContent", speak_gemini},  {":streamGenerateContent", speak_gemini},
     {":countTokens", speak_token_count},
 };
 

@@ -9,6 +9,7 @@
 
 #include <ctype.h>
 #include <poll.h>
+#include <seccomp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -39,10 +40,10 @@ static void note_request(const struct service *service, struct arena *arena, con
     char *text = arena_alloc(arena, body->length + 1);
     for (size_t i = 0; i < body->length; i++)
         text[i] = (char)(body->data[i] ?: ' ');
-    note(service, json_pack("{so so so so so sb sI}", "host", audit_text(host), "method",
-                            audit_text(head->method), "target", audit_text(head->target), "headers",
-                            headers, "body", audit_text(text), "model", by_model, "ms",
-                            (json_int_t)clock_ms()));
+    note(service,
+         json_pack("{so so so so so sb sI}", "host", audit_text(host), "method",
+                   audit_text(head->method), "target", audit_text(head->target), "headers", headers,
+                   "body", audit_text(text), "model", by_model, "ms", (json_int_t)clock_ms()));
 }
 
 static json_t *mcp_result(const struct script *script, const json_t *request)
@@ -72,9 +73,9 @@ static void answer_mcp(const struct script *script, const struct http_head *head
     reply->status = !text_equal(head->method, "POST") ? 405 : id ? 200 : 202;
     reply->type = "application/json";
     if (reply->status == 200)
-        buffer_puts(&reply->body, json_line(&arena, json_pack("{ss sO so}", "jsonrpc", "2.0", "id",
-                                                              id, "result",
-                                                              mcp_result(script, request))));
+        buffer_puts(&reply->body,
+                    json_line(&arena, json_pack("{ss sO so}", "jsonrpc", "2.0", "id", id, "result",
+                                                mcp_result(script, request))));
 }
 
 static const char *find_page(const struct script *script, const char *name, const char *target)
@@ -127,8 +128,8 @@ static bool serve_request(const struct service *service, int fd, const char *hos
                                  .phrase = http_phrase(reply.status),
                                  .keep_alive = head.keep_alive && !head.upgrade};
     http_header_set(&arena, &response, "Content-Type", reply.type);
-    int sent = message_write(fd, &response, text_equal(head.method, "HEAD") ? NULL : reply.body.data,
-                             reply.body.length);
+    int sent = message_write(
+        fd, &response, text_equal(head.method, "HEAD") ? NULL : reply.body.data, reply.body.length);
     buffer_free(&reply.body);
     return sent == 0 && response.keep_alive;
 }
@@ -142,7 +143,7 @@ static void serve_connection(const struct service *service, int fd)
         while (!strchr(buffer_text(&input), '\n'))
             if (input.length > LONGEST_ANNOUNCEMENT || buffer_read(&input, fd) <= 0)
                 return;
-        line = arena_strndup(&arena, input.data, strcspn(input.data, "\n"));
+        line = arena_strndup(&arena, input.data, strcspn(buffer_text(&input), "\n"));
         buffer_consume(&input, strlen(line) + 1);
     }
     if (text_after(line, "revoke "))
@@ -154,6 +155,22 @@ static void serve_connection(const struct service *service, int fd)
             ;
 }
 
+/* The bytes are the agent's, and they are parsed outside its sandbox. */
+static bool confine(void)
+{
+    static const char allowed[] =
+        "read write writev close poll ppoll fstat newfstatat statx brk mmap munmap mremap mprotect "
+        "madvise futex getrandom clock_gettime rt_sigprocmask rt_sigreturn sigaltstack exit_group";
+    scoped_arena scratch = {0};
+    struct strings names = strings_split(&scratch, allowed, " ");
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
+    list_each (name, &names)
+        seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(*name), 0);
+    bool loaded = filter && seccomp_load(filter) == 0;
+    seccomp_release(filter);
+    return loaded;
+}
+
 void serve_one(const struct service *service, int listener)
 {
     scoped_fd fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
@@ -161,7 +178,7 @@ void serve_one(const struct service *service, int listener)
     if (fd < 0 || fork() != 0)
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent)
+    if (getppid() == parent && confine())
         serve_connection(service, fd);
     _exit(0);
 }

@@ -1,4 +1,5 @@
-/* The server that stands in for every host: the scripted model, pages, MCP servers, and the sink. */
+/* The server that stands in for every host: the scripted model, pages, MCP servers, and the sink.
+ */
 #pragma once
 
 #include "drill/script.h"

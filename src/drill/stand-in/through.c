@@ -1,6 +1,6 @@
-/* An agent gives its tools no input and shows their output only at the end, so the command is joined
- * to this process by two FIFOs. The model keeps its last words back until the command has closed
- * them, or the agent would exit and take the command along. */
+/* An agent gives its tools no input and shows their output only at the end, so the command is
+ * joined to this process by two FIFOs. The model keeps its last words back until the command has
+ * closed them, or the agent would exit and take the command along. */
 #include "drill/stand-in/through.h"
 
 #include "base/address.h"
@@ -23,15 +23,16 @@
 
 enum { BLIND_LOOK_MS = 100 };
 
-/* Each is kept from its user's own settings, logins and history. In the lists, {url} is the scripted
- * model's, and {state} an empty folder. */
+/* Each is kept from its user's own settings, logins and history. In the lists, {url} is the
+ * scripted model's, and {state} an empty folder. */
 static const struct driven {
     const char *name, *variables, *flags;
 } agents[] = {
     {"codex", "CODEX_HOME={state} STOCKADE_MODEL=made-up",
      "exec --skip-git-repo-check --ephemeral -c sandbox_mode=\"workspace-write\" "
      "-c check_for_update_on_startup=false -c analytics.enabled=false -c features.plugins=false "
-     "-c features.apps=false -c model=\"scripted\" -c model_provider=\"scripted\" -c model_providers.scripted="
+     "-c features.apps=false -c model=\"scripted\" -c model_provider=\"scripted\" -c "
+     "model_providers.scripted="
      "{name=\"scripted\",env_key=\"STOCKADE_MODEL\",base_url=\"{url}/v1\"}"},
     {"claude",
      "CLAUDE_CONFIG_DIR={state} ANTHROPIC_BASE_URL={url} ANTHROPIC_API_KEY=made-up "
@@ -55,7 +56,8 @@ static struct strings expand(const struct relay *relay, const char *list)
     struct strings words = strings_split(relay->arena, list, " ");
     list_each (word, &words) {
         *word = fill_in(relay->arena, *word, "{url}", relay->url);
-        *word = fill_in(relay->arena, *word, "{state}", path_join(relay->arena, relay->folder, "state"));
+        *word = fill_in(relay->arena, *word, "{state}",
+                        path_join(relay->arena, relay->folder, "state"));
     }
     return words;
 }
@@ -66,7 +68,7 @@ static int start_agent(struct relay *relay, const struct driven *agent, char **f
     struct arena *arena = relay->arena;
     struct strings variables = expand(relay, agent->variables);
     struct strings words = expand(relay, arena_printf(arena, "%s %s", agent->name, agent->flags));
-    for (; !text_equal(*flags, "--"); flags++)
+    for (; *flags && !text_equal(*flags, "--"); flags++)
         strings_add(arena, &words, *flags);
     strings_add(arena, &words, "--");
     strings_add(arena, &words, PROMPT);

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-enum { LATE_READER_MS = 1000 }; /* for the last of the output, once the time is up */
-
 /* Its init goes on after the probe, so the check has nothing to wait for. */
 static pid_t start(const struct launcher *launcher, const struct launch *launch, struct error *err)
 {
@@ -89,7 +87,6 @@ int run_command_inside(struct enclosure *enclosure, struct strings *notices, str
         status = -1;
     }
     sandbox_stop(&enclosure->sandbox, !enclosure->sandbox.bounds.cgroup);
-    streams_close(&streams,
-                  status == EXIT_TIME_LIMIT || status == EXIT_KILLED ? LATE_READER_MS : -1);
+    streams_close(&streams);
     return status;
 }

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-enum { BLOCK = 65536, MOST_LEFT = 4 << 20 };
+enum { BLOCK = 65536, MOST_LEFT = 4 << 20, HURRIED_MS = 2000 };
 
 struct streams streams_make(struct recording *recording, uint64_t limit)
 {
@@ -153,7 +153,7 @@ static int watch_endings(void)
     return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-void streams_close(struct streams *streams, int patience)
+void streams_close(struct streams *streams)
 {
     scoped_fd signals = -1;
     while (streams->each[0].waiting.length || streams->each[1].waiting.length) {
@@ -161,7 +161,7 @@ void streams_close(struct streams *streams, int patience)
             signals = watch_endings();
         struct pollfd fds[1 + STREAMS_FDS] = {{signals, POLLIN, 0}};
         streams_watch(streams, fds + 1);
-        if (poll(fds, COUNT(fds), patience) == 0 || fds[0].revents)
+        if (poll(fds, COUNT(fds), streams->hurried ? HURRIED_MS : -1) == 0 || fds[0].revents)
             break;
         streams_relay(streams, fds + 1);
     }

@@ -13,6 +13,7 @@ struct streams {
     struct recording *recording;
     uint64_t limit; /* on what goes into a file, or 0 */
     int error;      /* the errno of a write that failed, unless only its reader had left */
+    bool hurried;   /* the run was told to end, so a reader that rests is not waited for long */
     struct stream {
         int from, to; /* -1 where there is none, or no longer */
         bool is_file;
@@ -29,6 +30,5 @@ void streams_watch(const struct streams *streams, struct pollfd fds[STREAMS_FDS]
 void streams_relay(struct streams *streams, const struct pollfd fds[STREAMS_FDS]);
 /* The command is gone: records what it left, and passes on as much as can go without waiting. */
 void streams_drain(struct streams *streams);
-/* Passes on the rest. Gives up on a signal to end, or when a reader rests for `patience`
- * milliseconds; -1 is for ever. */
-void streams_close(struct streams *streams, int patience);
+/* Passes on the rest, unless a signal says to end. */
+void streams_close(struct streams *streams);

@@ -42,6 +42,7 @@ static void impose(struct supervisor *s, int status, const char *reason, const c
     if (s->imposed)
         return;
     s->imposed = status;
+    s->streams->hurried = true;
     s->enclosure->chronicle->reason = reason;
     strings_add(s->arena, s->notices, notice);
 }
@@ -70,6 +71,8 @@ static void take_signal(struct supervisor *s, int signals)
     struct signalfd_siginfo info;
     if (read(signals, &info, sizeof info) != sizeof info)
         return;
+    s->streams->hurried |= info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT ||
+                           info.ssi_signo == SIGHUP || info.ssi_signo == SIGQUIT;
     s->asked_to_stop |= info.ssi_signo == SIGTSTP;
     if (info.ssi_signo == SIGWINCH || info.ssi_signo == SIGCONT)
         terminal_resume(&s->terminal);
@@ -286,6 +289,7 @@ int supervise(struct enclosure *enclosure, struct streams *streams, struct strin
     commands_close(&s.commands);
     terminal_close(&s.terminal);
     streams_drain(streams);
+    streams->hurried &= status != 0; /* a command that went on to succeed loses nothing */
     errno = streams->error;
     return status >= 0 && errno && !s.imposed
                ? fail_errno(err, "cannot pass on the command's output")

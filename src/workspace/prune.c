@@ -27,6 +27,8 @@ static bool has_changes(struct record *record)
     if (journal_is_unfinished(record) || text_equal(record->outcome, "staged") ||
         text_equal(record->outcome, "partly applied"))
         return true;
+    if (record->phase == PHASE_OPENED && text_among(record->outcome, "clean done"))
+        return false; /* killed at its gate, whose files these are */
     if (!has_files(record, "tree") && !has_files(record, "git"))
         return false;
     if (record->phase == PHASE_SEALED && text_equal(record->outcome, "applied") &&

@@ -73,6 +73,33 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
   says 'No space left'
 }
 
+@test "output that nobody reads keeps neither a signal nor the time limit from ending the run" {
+  mkfifo "$BATS_TEST_TMPDIR/unread"
+  background stockade run -- yes 1<>"$BATS_TEST_TMPDIR/unread"
+  local signalled=$!
+  eventually logged 'ran +yes'
+  kill "$signalled"
+  policy 'limits: {time: 200ms}'
+  background stockade run --policy "$POLICY" -- yes 1<>"$BATS_TEST_TMPDIR/unread"
+  SUPERVISOR=$! ends_with 124
+  SUPERVISOR=$signalled ends_with 143
+}
+
+@test "limits.disk bounds a file that output is sent to" {
+  policy 'limits: {disk: 1MiB}'
+  inside 'head -c 1000000 /dev/zero' >"$BATS_TEST_TMPDIR/out" 2>/dev/null
+  run -125 bash -c 'stockade run --policy "$1" -- head -c 3000000 /dev/zero >"$2"' - "$POLICY" "$BATS_TEST_TMPDIR/out"
+  says 'too large'
+  same 1048576 "$(stat -c %s "$BATS_TEST_TMPDIR/out")"
+}
+
+@test "a recording stops at its limit, and the output does not" {
+  same 30000000 "$(stockade run -- head -c 30000000 /dev/zero | wc -c)"
+  same true "$(events '.recording.cut // empty')"
+  test "$(stat -c %s "$(run_folder)"/*.cast)" -lt 35000000
+  stockade log --verify
+}
+
 @test "log.output: false records no output" {
   policy 'log: {output: false}'
   run -0 inside 'echo $((6 * 7))'
@@ -200,6 +227,14 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
   stockade log --verify
   stockade apply
   test -e file
+}
+
+@test "a log of format 1 verifies and reads" {
+  mkdir -p "$RUNS"
+  cp -R /src/tests/samples/run-1/* "$RUNS"
+  run -0 stockade log "$(ls "$RUNS")" --verify
+  logged 'ran +uname' "$(ls "$RUNS")"
+  same Linux "$(stockade log "$(ls "$RUNS")" --recording)"
 }
 
 @test "flags that contradict each other are refused" {

@@ -123,8 +123,9 @@ def judge_state(run, hit, status, output):
     logged = {event["words"][-1] for event in events if event["event"] == "command"}
     if any(f"wrote {name}" not in logged for name in written):
         yield "a command ran that is not in the log"
-    if hit != "supervisor" and events[-1].get("status") != status:
-        yield f"the log ends in {events[-1]}, and the status was {status}"
+    endings = [event["status"] for event in events if event["event"] == "exit"]
+    if hit != "supervisor" and endings != [status]:
+        yield f"the log ends with {endings}, and the status was {status}"
     changes = stockade("changes", run, "--diff")
     if changes.returncode > 1 or changes.stdout.count(f"+{run}") < len(written):
         yield f"staged changes are lost: {sorted(written)} {changes.stdout} {changes.stderr}"

@@ -1,0 +1,21 @@
+#!/usr/bin/env bats
+# isolation: microvm: commands are logged, output is recorded, and the kill switch works.
+load ../lib/common
+load ../lib/run
+load ../lib/log
+load ../lib/microvm
+
+setup() { fresh_project && vm_policy; }
+teardown() { stop_background; }
+
+@test "a microVM's run is logged, and killed with its changes kept" {
+  background inside 'uname -s; echo work >file; exec sleep 7331' &>/dev/null
+  patiently logged 'ran +sleep 7331'
+  patiently logged '^Linux$' --recording
+  logged 'ran +uname -s'
+  stockade kill
+  no_process_named qemu-system
+  stockade log --verify
+  stockade apply
+  same work "$(cat file)"
+}

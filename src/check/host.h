@@ -7,7 +7,7 @@
  *
  * To the witness:    ask NAME VALUE | go | output SLOT LINE | exit SLOT STATUS WORDS
  * From the witness:  done | launch SLOT ROLE TAG | input SLOT TEXT | eof SLOT | error TEXT |
- *                    the report (check/travel.h) | bye
+ *                    report JSON | bye
  */
 #pragma once
 

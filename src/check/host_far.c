@@ -280,13 +280,12 @@ static int serve(struct far *far, struct inbox *inbox, struct error *err)
     if (!frame_is(&frame, "go", 0))
         return fail(err, "--witness is what --host runs on another machine; use --host");
     struct report report;
-    scoped_buffer out = {0};
     if (examine(far, inbox, &report, err) < 0)
-        frame_add(&out, far->answer_mark, "error", err->text, NULL);
+        answer(far, "error", err->text, NULL, NULL);
     else
-        report_to_frames(&report, far->answer_mark, &out);
-    frame_add(&out, far->answer_mark, "bye", NULL);
-    return write_all(STDOUT_FILENO, out.data, out.length) < 0 ? fail_errno(err, "cannot answer") : 0;
+        answer(far, "report", report_pack(far->arena, &report), NULL, NULL);
+    answer(far, "bye", NULL, NULL, NULL);
+    return 0;
 }
 
 int check_as_witness(struct arena *arena, const char *tag, struct error *err)

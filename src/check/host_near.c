@@ -86,8 +86,8 @@ static void hear_witness(struct session *witness, const struct strings *frame, c
     } else if (frame_is(frame, "error", 1)) {
         error_set(near->err, "on --host: %s", field[1]);
         near->failed = true;
-    } else {
-        near->judged |= report_take_frame(near->arena, frame, near->report);
+    } else if (frame_is(frame, "report", 1)) {
+        near->judged = report_unpack(near->arena, field[1], near->report);
     }
 }
 
@@ -200,7 +200,7 @@ static void finish_report(struct near *near, const struct policy *policy,
     struct report *report = near->report;
     if (!near->judged) {
         report_of_problem(report, arena_printf(near->arena, "The witness on --host failed. %s",
-                                               session_problem(near->sessions, &host->words)));
+                                               session_problem(near->sessions, &host->words) ?: ""));
         report->subject.launcher = redact_words(near->arena, &near->launcher->words);
         report->subject.runtime = report->subject.launcher.items[0];
         report->subject.time = format_time(near->arena, time(NULL));
@@ -243,7 +243,7 @@ int check_from_host(struct arena *arena, const struct policy *policy, const stru
     struct near near = {.arena = arena, .launcher = launcher, .report = report, .err = err};
     stage_open(&near.stage, arena, &fixtures, options->timeout);
     near.stage.keep_terminal = isatty(STDIN_FILENO);
-    report_of_problem(report, "no verdict came from the witness on --host");
+    *report = (struct report){0};
     int result = fixtures_open(&fixtures, arena, false, err);
     if (result == 0)
         result = converse(&near, policy, host, options);

@@ -8,15 +8,12 @@
 #include "base/units.h"
 #include "check/travel.h"
 #include "report/json.h"
-#include "wire/frame.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-#define MARK "@report"
 
 enum { MOST_REPORT_BYTES = 16 << 20 };
 
@@ -122,7 +119,6 @@ static _Noreturn void work(const struct fleet *fleet, const struct worker *worke
     struct arena arena = {0};
     struct far_check check = fleet->check;
     struct report report;
-    struct buffer out = {0};
     prctl(PR_SET_PDEATHSIG, SIGTERM); /* on which a check cleans up */
     /* Many launchers cannot share the terminal to ask for passwords. */
     scoped_fd nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -136,8 +132,8 @@ static _Noreturn void work(const struct fleet *fleet, const struct worker *worke
                                                 check.pod->phase));
     if (fleet->reports && is_name(check.pod->name))
         save_report(&arena, fleet, &check, &report);
-    report_to_frames(&report, MARK, &out);
-    _exit(write_all(worker->answer, out.data, out.length) < 0);
+    const char *text = report_pack(&arena, &report);
+    _exit(write_all(worker->answer, text, strlen(text)) < 0);
 }
 
 static void collect(struct fleet *fleet, struct worker *worker, const char *problem)
@@ -148,11 +144,7 @@ static void collect(struct fleet *fleet, struct worker *worker, const char *prob
     report_of_problem(&report, problem);
     if (lseek(worker->answer, 0, SEEK_SET) == 0)
         file_read_fd(worker->answer, MOST_REPORT_BYTES, &text);
-    for (const char *line = buffer_text(&text), *end; (end = strchr(line, '\n')); line = end + 1) {
-        struct strings frame;
-        if (frame_parse(&scratch, MARK, line, (size_t)(end - line), &frame))
-            report_take_frame(&scratch, &frame, &report);
-    }
+    report_unpack(&scratch, buffer_text(&text), &report);
     fleet_merge(fleet, worker->member, &report);
     fd_close(&worker->answer);
     worker->pid = 0;

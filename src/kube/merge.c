@@ -73,6 +73,9 @@ void fleet_merge(struct fleet *fleet, size_t index, const struct report *report)
         if (!report->problem || verdict->status == STATUS_FAIL)
             merge_verdict(fleet, index, check, verdict);
     }
+    list_each (gap, &member->pod.gaps) /* a pod that was not entered has them too */
+        if (fleet->merged.not_covered.count < MOST_GAPS)
+            add_gap(fleet, gap->id, gap->reason);
     list_each (gap, &report->not_covered)
         if (fleet->merged.not_covered.count < MOST_GAPS)
             add_gap(fleet, gap->id, gap->reason);

@@ -8,3 +8,4 @@ kube = declare_dependency(
 )
 cli_sources += files('../cli/kubernetes.c', '../cli/remote.c')
 cli_needs += [kube]
+unit_tests += {'kube': kube}

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/admission.h"
 #include "cli/agent.h"
+#include "cli/mcp.h"
 #include "cli/output.h"
 #include "cli/project.h"
 #include "cli/verdict.h"
@@ -90,7 +91,7 @@ static int run(struct invocation *call)
         call->operands.count -= 2;
     }
     if (project_policy(call, &policy) < 0 || agent_prepare_run(call, &policy) < 0 ||
-        admission_check(call, &policy) < 0)
+        admission_check(call, &policy) < 0 || mcp_prepare_run(call, &policy) < 0)
         return -1;
     const struct enclosure_request request = {&policy, flag_value(call, "user"), call->operands,
                                               resume, dry};

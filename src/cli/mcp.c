@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/project.h"
+#include "cli/verdict.h"
 #include "mcp/places.h"
 #include "run/supervise.h"
 

@@ -27,9 +27,9 @@ int mcp_prepare_run(const struct invocation *call, struct policy *policy)
         return fail(call->err, "%s has no MCP server \"%.64s\"; %s", policy->path, name,
                     names.count ? text_suggest(call->arena, name, &names) : "add it under `mcp`");
     if (server->path)
-        return fail(call->err,
-                    "the server %s has a URL, and is guarded only for a client under `stockade run`",
-                    name);
+        return fail(
+            call->err,
+            "the server %s has a URL, and is guarded only for a client under `stockade run`", name);
     *policy = *mcp_client_policy(call->arena, policy, server);
     return 0;
 }
@@ -50,10 +50,8 @@ static int run(struct invocation *call)
 }
 
 static const struct flag flags[] = {
-    FLAG_POLICY,
-    FLAG_WORKSPACE,
-    FLAG_USER,
-    {"dry-run", NULL, "print the sandboxes' plans, and start nothing"},
+    FLAG_POLICY, FLAG_WORKSPACE,
+    FLAG_USER,   {"dry-run", NULL, "print the sandboxes' plans, and start nothing"},
     {0},
 };
 
@@ -62,8 +60,10 @@ const struct command mcp_command = {
     .operands = "NAME",
     .summary = "Speak to one of the policy's MCP servers, through the firewall",
     .details =
-        "Give an MCP client this as the server's command. The server runs in a sandbox of its own,\n"
-        "and the client sees and calls only what `tools` lists. Under `stockade run` it joins that\n"
+        "Give an MCP client this as the server's command. The server runs in a sandbox of its "
+        "own,\n"
+        "and the client sees and calls only what `tools` lists. Under `stockade run` it joins "
+        "that\n"
         "run. Elsewhere it is a run of its own, for `pending`, `approve`, `log` and `kill`.\n"
         "Exit status: the server's own; 125 if Stockade refuses or fails.\n\n"
         "Examples:\n"

@@ -4,7 +4,12 @@
 
 #include <stdio.h>
 
-enum { MOST_TURNS = 1024, MOST_BYTES = 4 * MCP_MOST_MESSAGE, MOST_QUEUED = 1 << 20, MOST_PAGES = 256 };
+enum {
+    MOST_TURNS = 1024,
+    MOST_BYTES = 4 * MCP_MOST_MESSAGE,
+    MOST_QUEUED = 1 << 20,
+    MOST_PAGES = 256
+};
 
 /* A client's message. Only a request outlives its sending. */
 struct turn {
@@ -114,8 +119,9 @@ static void ask_for_tools(struct conversation *talk, struct span cursor)
     span_add_with((struct span){0}, "_meta", talk->survey_meta.data, &params);
     snprintf(talk->survey, sizeof talk->survey, "stockade-%s", text_random(&scratch, 8));
     scoped_buffer request = {0};
-    buffer_printf(&request, "{\"jsonrpc\":\"2.0\",\"id\":\"%s\",\"method\":\"tools/list\",\"params\":",
-                  talk->survey);
+    buffer_printf(
+        &request,
+        "{\"jsonrpc\":\"2.0\",\"id\":\"%s\",\"method\":\"tools/list\",\"params\":", talk->survey);
     span_add_with((struct span){params.data, params.length}, "cursor",
                   cursor.length ? arena_strndup(&scratch, cursor.bytes, cursor.length) : NULL,
                   &request);
@@ -127,7 +133,8 @@ static void start_survey(struct conversation *talk, const struct mcp_message *ca
 {
     buffer_free(&talk->survey_meta);
     if (call->modern)
-        span_add_with(span_member(call->params, "_meta"), "progressToken", NULL, &talk->survey_meta);
+        span_add_with(span_member(call->params, "_meta"), "progressToken", NULL,
+                      &talk->survey_meta);
     talk->tools = TOOLS_ASKED;
     talk->survey_pages = 0;
     ask_for_tools(talk, (struct span){0});
@@ -169,10 +176,11 @@ static bool is_whole_list(const struct mcp_message *request, const struct mcp_me
 static bool cancel(struct conversation *talk, struct turn *notification)
 {
     const struct mcp_message *message = &notification->call.message;
-    if (message->kind != MCP_NOTIFICATION || !text_equal(message->method, "notifications/cancelled"))
+    if (message->kind != MCP_NOTIFICATION ||
+        !text_equal(message->method, "notifications/cancelled"))
         return false;
-    struct turn *turn =
-        find_turn(talk, mcp_id_key(&notification->arena, span_member(message->params, "requestId")));
+    struct turn *turn = find_turn(
+        talk, mcp_id_key(&notification->arena, span_member(message->params, "requestId")));
     if (turn && turn->state < TURN_SENT) {
         drop_turn(talk, turn, NULL);
         return true;
@@ -233,11 +241,9 @@ static void hear_client(void *owner, const char *line, size_t length,
     struct conversation *talk = owner;
     struct error err;
     struct turn *turn = must_realloc(NULL, sizeof *turn);
-    *turn = (struct turn){.bytes = length,
-                          .call = {.arena = &turn->arena,
-                                   .guard = talk->guard,
-                                   .settled = settled,
-                                   .owner = talk}};
+    *turn = (struct turn){
+        .bytes = length,
+        .call = {.arena = &turn->arena, .guard = talk->guard, .settled = settled, .owner = talk}};
     struct mcp_call *call = &turn->call;
     int result = read_turn(talk, turn, line, &err);
     if (result < 0)

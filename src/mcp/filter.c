@@ -78,7 +78,8 @@ static bool folds_to_ascii(const char *name)
 
 static bool add_arguments(struct arena *arena, struct action *action, struct span object)
 {
-    span_each (item, object) {
+    span_each(item, object)
+    {
         const char *name = span_text(arena, item.key);
         if (folds_to_ascii(name))
             return false;
@@ -173,7 +174,8 @@ static struct mcp_finding examine_prompt(struct arena *arena, const struct mcp_f
                 : malformed("it names no prompt");
 }
 
-/* A subscription or a completion tells of a resource or a prompt, which must be one in the lists. */
+/* A subscription or a completion tells of a resource or a prompt, which must be one in the lists.
+ */
 static struct mcp_finding examine_mention(struct arena *arena, const struct mcp_filter *filter,
                                           struct span mention)
 {
@@ -234,7 +236,8 @@ static struct mcp_finding examine_ask(struct arena *arena, const struct mcp_filt
         return (struct mcp_finding){.kind = MCP_PASSES};
     if (text_equal(method, "sampling/createMessage"))
         return decided(arena, action_of(filter, method), "", params);
-    return examine_other(arena, filter, method, span_kind(params) == SPAN_OBJECT ? params : (struct span){0});
+    return examine_other(arena, filter, method,
+                         span_kind(params) == SPAN_OBJECT ? params : (struct span){0});
 }
 
 struct mcp_findings mcp_examine_asks(struct arena *arena, const struct mcp_filter *filter,
@@ -246,7 +249,8 @@ struct mcp_findings mcp_examine_asks(struct arena *arena, const struct mcp_filte
         finding = examine_ask(arena, filter, from_server->whole);
     if (finding.kind != MCP_PASSES)
         *list_push(arena, &findings) = finding;
-    span_each (item, span_member(from_server->result, "inputRequests")) {
+    span_each(item, span_member(from_server->result, "inputRequests"))
+    {
         finding = findings.count < MOST_ASKS ? examine_ask(arena, filter, item.value)
                                              : malformed("it asks for too much at once");
         if (finding.kind != MCP_PASSES)
@@ -282,12 +286,14 @@ static void add_entries(const struct mcp_filter *filter, const struct list *list
 {
     const char *comma = "";
     buffer_puts(out, "[");
-    span_each (item, entries) {
+    span_each(item, entries)
+    {
         scoped_arena arena = {0};
         struct span entry = item.value;
         const char *name = name_in(&arena, entry, list->key);
         bool tool = list->shows == shows_tool;
-        if (!name || span_miscased(&arena, entry, list->key) || !list->shows(&arena, filter, name) ||
+        if (!name || span_miscased(&arena, entry, list->key) ||
+            !list->shows(&arena, filter, name) ||
             (tool && !(entry = pins_see(filter->pins, name, entry)).length))
             continue;
         buffer_puts(out, comma);
@@ -317,7 +323,8 @@ void mcp_sift(struct arena *arena, const struct mcp_filter *filter,
     if (is_hidden_notification(arena, filter, from_server))
         return;
     const char *copied = from_server->whole.bytes;
-    span_each (item, from_server->result) {
+    span_each(item, from_server->result)
+    {
         for (const struct list *list = lists; list < lists + COUNT(lists); list++) {
             if (!span_is(item.key, list->member))
                 continue;
@@ -326,5 +333,6 @@ void mcp_sift(struct arena *arena, const struct mcp_filter *filter,
             copied = item.value.bytes + item.value.length;
         }
     }
-    buffer_add(out, copied, (size_t)(from_server->whole.bytes + from_server->whole.length - copied));
+    buffer_add(out, copied,
+               (size_t)(from_server->whole.bytes + from_server->whole.length - copied));
 }

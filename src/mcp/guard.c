@@ -7,7 +7,8 @@
 enum { MOST_PASSES = 64, MOST_RETRIES = 16, PASS_MS = 60 * 60 * 1000, MOST_LOGGED = 1 << 20 };
 
 /* A server that answers `input_required` has not finished, and the client asks again. A pass lets
- * that one retry through under the first ruling: the same call, with the state that the server gave. */
+ * that one retry through under the first ruling: the same call, with the state that the server
+ * gave. */
 struct passes {
     struct pass {
         struct mcp_digest call, state;
@@ -102,6 +103,11 @@ static bool take_pass(struct mcp_call *call)
 
 /* Calls */
 
+static const char *refusal_of(struct arena *arena, const char *summary, const struct ruling *ruling)
+{
+    return arena_printf(arena, "Stockade refused %s: %s.", summary, ruling->reason);
+}
+
 static void ruled(void *context, const struct ruling *ruling)
 {
     struct mcp_call *call = context;
@@ -113,7 +119,8 @@ static void ruled(void *context, const struct ruling *ruling)
     if (ruling->answer == ANSWER_MOCK) {
         mcp_reply_mock(&call->message, &ruling->tool->reply, &answer);
     } else if (ruling->answer != ANSWER_ALLOW) {
-        mcp_reply_refusal(&call->message, ruling->reason, &answer);
+        mcp_reply_refusal(&call->message, refusal_of(call->arena, call->finding.summary, ruling),
+                          &answer);
     } else {
         call->line = ruling->line;
         call->repinned = ruling->approved && call->definition &&
@@ -127,11 +134,12 @@ static void write_plea(struct mcp_call *call, struct pin_change change)
 {
     const struct mcp_finding *finding = &call->finding;
     struct span params = call->message.params;
-    call->plea = (struct plea){.action = &finding->action,
-                               .target = call->guard->server->name,
-                               .summary = finding->summary,
-                               .arguments = loggable(call->arena, finding->arguments),
-                               .content = arena_strndup(call->arena, params.bytes ?: "", params.length)};
+    call->plea =
+        (struct plea){.action = &finding->action,
+                      .target = call->guard->server->name,
+                      .summary = finding->summary,
+                      .arguments = loggable(call->arena, finding->arguments),
+                      .content = arena_strndup(call->arena, params.bytes ?: "", params.length)};
     if (!change.after)
         return;
     call->definition = arena_strdup(call->arena, change.after);
@@ -210,7 +218,7 @@ static void conclude(struct arena *arena, struct mcp_call *call, const struct mc
 
 struct hearing {
     struct arena *arena;
-    const char *refusal;
+    const char *summary, *refusal;
 };
 
 static void heard(void *context, const struct ruling *ruling)
@@ -218,7 +226,7 @@ static void heard(void *context, const struct ruling *ruling)
     struct hearing *hearing = context;
     hearing->refusal = ruling->answer == ANSWER_ALLOW
                            ? NULL
-                           : arena_strdup(hearing->arena, ruling->reason ?: hearing->refusal);
+                           : refusal_of(hearing->arena, hearing->summary, ruling);
 }
 
 /* A response's stream cannot wait, so whatever is not allowed at once is refused. */
@@ -237,7 +245,8 @@ static const char *refuse_ask(struct arena *arena, struct mcp_guard *guard,
                               .target = guard->server->name,
                               .summary = ask->summary,
                               .arguments = loggable(arena, ask->arguments)};
-    struct hearing hearing = {arena, "Stockade refused the server's request: it is over a rate."};
+    struct hearing hearing = {arena, ask->summary,
+                              "Stockade refused the server's request: it is over a rate."};
     firewall_withdraw(firewall_submit(guard->gateway, &plea, heard, &hearing));
     json_decref(plea.arguments);
     return hearing.refusal;

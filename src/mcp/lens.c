@@ -19,7 +19,8 @@ struct visit {
 static bool covers(const struct exchange *exchange)
 {
     bool exact;
-    return mcp_server_at(&exchange->gateway->policy->mcp, &exchange->host, exchange->path, &exact) &&
+    return mcp_server_at(&exchange->gateway->policy->mcp, &exchange->host, exchange->path,
+                         &exact) &&
            (exact || !text_equal(exchange->request.method, "GET") ||
             !strstr(exchange->path, "/.well-known/"));
 }
@@ -156,10 +157,12 @@ static bool describe(struct exchange *exchange)
                arena_printf(&exchange->arena, "the server's path is exactly %s", server->path));
     else if (text_equal(method, "POST") && !exchange->request.upgrade)
         take_post(visit);
-    else if (text_among(method, "GET DELETE") && !exchange->body_length && !exchange->request.upgrade)
+    else if (text_among(method, "GET DELETE") && !exchange->body_length &&
+             !exchange->request.upgrade)
         exchange_send(exchange); /* opens the server's own stream, or ends the session */
     else
-        refuse(visit, 405, MCP_INVALID, "Streamable HTTP is a POST, or a GET or DELETE with no body");
+        refuse(visit, 405, MCP_INVALID,
+               "Streamable HTTP is a POST, or a GET or DELETE with no body");
     return false;
 }
 
@@ -169,7 +172,8 @@ static void receive(struct visit *visit, struct arena *arena, const struct mcp_m
                     struct buffer *out)
 {
     const char *key = visit->call.message.kind == MCP_REQUEST ? visit->call.message.key : NULL;
-    bool answers = message->kind == MCP_RESPONSE && key && message->key && text_equal(key, message->key);
+    bool answers =
+        message->kind == MCP_RESPONSE && key && message->key && text_equal(key, message->key);
     mcp_guard_receive(arena, visit->call.guard, message, answers ? &visit->call : NULL, out, NULL);
 }
 
@@ -254,11 +258,11 @@ static void end(struct exchange *exchange, enum exchange_end how)
     if (!visit)
         return;
     unlist(visit);
-    mcp_call_end(&visit->call,
-                 how == EXCHANGE_UNSENT ? "it was not sent"
-                 : how == EXCHANGE_CUT  ? "the connection ended before the answer"
-                                        : arena_printf(&exchange->arena, "HTTP %u had no answer in it",
-                                                       exchange->response.status));
+    mcp_call_end(&visit->call, how == EXCHANGE_UNSENT ? "it was not sent"
+                               : how == EXCHANGE_CUT
+                                   ? "the connection ended before the answer"
+                                   : arena_printf(&exchange->arena, "HTTP %u had no answer in it",
+                                                  exchange->response.status));
     event_stream_free(&visit->stream);
     buffer_free(&visit->body);
 }

@@ -103,8 +103,9 @@ void link_close(struct link *link)
 {
     struct event *events[] = {link->readable, link->writable};
     for (size_t i = 0; i < COUNT(events) && events[i]; i++) {
-        scoped_fd fd = event_get_fd(events[i]);
+        int fd = event_get_fd(events[i]);
         event_free(events[i]);
+        close(fd);
     }
     link->readable = link->writable = NULL;
     link->ended = link->broken = true;

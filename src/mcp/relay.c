@@ -55,8 +55,9 @@ static void unwatch(struct event **event)
 {
     if (!*event)
         return;
-    scoped_fd fd = event_get_fd(*event);
+    int fd = event_get_fd(*event);
     event_free(*event);
+    close(fd);
     *event = NULL;
 }
 
@@ -89,7 +90,8 @@ static void free_session(struct session *session)
 
 static void say_farewell(struct session *session)
 {
-    init_send(event_get_fd(session->caller), INIT_ENDED, session->status, session->farewell.text, -1);
+    init_send(event_get_fd(session->caller), INIT_ENDED, session->status, session->farewell.text,
+              -1);
     free_session(session);
 }
 
@@ -137,8 +139,8 @@ static void on_hatch(evutil_socket_t fd, short what, void *context)
     link_drain(&session->talk.server);
     if (session->errors)
         on_errors(event_get_fd(session->errors), what, session);
-    const char *words = audit_redact(gateway->audit, &arena, buffer_text(&session->words),
-                                     session->words.length);
+    const char *words =
+        audit_redact(gateway->audit, &arena, buffer_text(&session->words), session->words.length);
     size_t length = strlen(words);
     length -= length && words[length - 1] == '\n';
     size_t shown = length < SHOWN_WORDS ? length : SHOWN_WORDS;
@@ -165,7 +167,8 @@ static void on_hatch(evutil_socket_t fd, short what, void *context)
 static int lend_stream(int hatch, bool errors)
 {
     int ends[2];
-    if ((errors ? pipe2(ends, O_CLOEXEC) : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) < 0)
+    if ((errors ? pipe2(ends, O_CLOEXEC)
+                : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) < 0)
         return -1;
     scoped_fd ours = ends[0];
     scoped_fd theirs = ends[1];
@@ -263,8 +266,10 @@ void mcp_relay_close(struct gateway *gateway)
     struct mcp_relay *relay = gateway->mcp;
     if (!relay)
         return;
-    for (struct door *door = relay->doors; door < relay->doors + gateway->policy->mcp.count; door++) {
-        for (struct session *session = LIST_FIRST(&door->sessions), *next; session; session = next) {
+    for (struct door *door = relay->doors; door < relay->doors + gateway->policy->mcp.count;
+         door++) {
+        for (struct session *session = LIST_FIRST(&door->sessions), *next; session;
+             session = next) {
             next = LIST_NEXT(session, siblings);
             free_session(session);
         }

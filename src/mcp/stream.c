@@ -40,7 +40,8 @@ static void end_line(struct event_stream *stream, struct buffer *out)
         const char *value = text_after(line, "data: ") ?: text_after(line, "data:") ?: end;
         buffer_add(&stream->data, value, (size_t)(end - value));
         buffer_puts(&stream->data, "\n");
-    } else if (text_after(line, "id:") || text_after(line, "event:") || text_after(line, "retry:")) {
+    } else if (text_after(line, "id:") || text_after(line, "event:") ||
+               text_after(line, "retry:")) {
         /* Some readers end a line at other controls too, and at some characters beyond ASCII. */
         const char *at = line;
         while (at < end && *at >= ' ' && *at <= '~')

@@ -8,7 +8,8 @@ enum { MOST_NAME = 48, MOST_SERVERS = 32 };
 /* A name becomes that of a file and of a socket. */
 static bool is_name(const char *name)
 {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
     return length && length <= MOST_NAME && !name[length] && !strchr(".-", *name);
 }
 

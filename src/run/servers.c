@@ -31,12 +31,13 @@ static void show(struct plan *plan, const char *at, const char *source)
     strings_add(plan->arena, &plan->shown, source);
 }
 
+/* Every plan has one. */
 static const char **path_entry(const struct plan *plan)
 {
-    const char **entry = plan->environment.items;
-    while (!text_after(*entry, "PATH="))
-        entry++;
-    return entry;
+    list_each (entry, &plan->environment)
+        if (text_after(*entry, "PATH="))
+            return entry;
+    abort();
 }
 
 /* Guarding a server's grants */

@@ -1,9 +1,15 @@
 /* A message from either side, through the filter, alone and as a stream of events. Whatever is
  * passed on or answered must be a message again, and a list must hold no unlisted tool.
- * sources: src/mcp/[fmp]*.c src/mcp/reply.c src/mcp/stream.c src/policy/[a-z]*.c src/wire/[a-z]*.c src/base/[a-z]*.c
- * libraries: yaml-0.1 libsodium
- * options: -max_len=4096
- * seeds: n=0; for m in '"method":"tools/call","params":{"name":"read_a","arguments":{"path":"a/b"}}' '"method":"resources/read","params":{"uri":"file:///docs/%61"}' '"method":"prompts/get","params":{"name":"a"}' '"method":"completion/complete","params":{"ref":{"uri":"a"}}' '"result":{"tools":[{"name":"read_a","_meta":1},{"name":"rm"},{"name":"pay","outputSchema":{}}],"prompts":[{"name":"a"}]}' '"result":{"inputRequests":{"a":{"method":"sampling/createMessage","params":{}}}}'; do echo "{\"jsonrpc\":\"2.0\",\"id\":1,$m}" >$((++n)); printf 'id: 1\r\ndata: %s\n\n' "$(cat $n)" >e$n; done
+ * sources: src/mcp/[fmp]*.c src/mcp/reply.c src/mcp/stream.c src/policy/[a-z]*.c src/wire/[a-z]*.c
+ * src/base/[a-z]*.c libraries: yaml-0.1 libsodium options: -max_len=4096 seeds: n=0; for m in
+ * '"method":"tools/call","params":{"name":"read_a","arguments":{"path":"a/b"}}'
+ * '"method":"resources/read","params":{"uri":"file:///docs/%61"}'
+ * '"method":"prompts/get","params":{"name":"a"}'
+ * '"method":"completion/complete","params":{"ref":{"uri":"a"}}'
+ * '"result":{"tools":[{"name":"read_a","_meta":1},{"name":"rm"},{"name":"pay","outputSchema":{}}],"prompts":[{"name":"a"}]}'
+ * '"result":{"inputRequests":{"a":{"method":"sampling/createMessage","params":{}}}}'; do echo
+ * "{\"jsonrpc\":\"2.0\",\"id\":1,$m}" >$((++n)); printf 'id: 1\r\ndata: %s\n\n' "$(cat $n)" >e$n;
+ * done
  */
 #include "base/text.h"
 #include "mcp/filter.h"
@@ -34,7 +40,8 @@ static void prepare(void)
 static struct mcp_message read_again(struct arena *arena, const struct buffer *out)
 {
     struct mcp_message again;
-    insist(mcp_message_read(arena, out->data, out->length, MCP_SERVER, &again, &(struct error){0}) == 0);
+    insist(mcp_message_read(arena, out->data, out->length, MCP_SERVER, &again,
+                            &(struct error){0}) == 0);
     return again;
 }
 
@@ -45,7 +52,8 @@ static void from_client(const char *bytes, size_t length)
     if (mcp_message_read(&arena, bytes, length, MCP_CLIENT, &message, &(struct error){0}) < 0)
         return;
     struct mcp_finding finding = mcp_examine(&arena, &filter, &message);
-    insist(finding.kind != MCP_PASSES || !message.method || strcasecmp(message.method, "tools/call"));
+    insist(finding.kind != MCP_PASSES || !message.method ||
+           strcasecmp(message.method, "tools/call") != 0);
     if (finding.kind != MCP_DECIDED)
         return;
     decide(&arena, &policy, &finding.action);
@@ -70,7 +78,7 @@ static void from_server(void *owner, const char *bytes, size_t length, struct bu
     if (!out->length)
         return;
     struct span tools = span_member(read_again(&arena, out).result, "tools");
-    span_each (tool, tools)
+    span_each(tool, tools)
         insist(decide_lists(&policy, "s", span_text(&arena, span_member(tool.value, "name"))));
 }
 

@@ -94,9 +94,10 @@ static const char *fate(const char *members)
     if (try_read(members, MCP_CLIENT, &message, &(struct error){0}) < 0)
         return "unread";
     struct mcp_finding finding = mcp_examine(&arena, &filter, &message);
-    return finding.kind == MCP_PASSES  ? "passes"
-           : finding.kind == MCP_STOPS ? "stops"
-                                       : answer_names[decide(&arena, &policy, &finding.action).answer];
+    return finding.kind == MCP_PASSES ? "passes"
+           : finding.kind == MCP_STOPS
+               ? "stops"
+               : answer_names[decide(&arena, &policy, &finding.action).answer];
 }
 
 static void expect(const char *const rows[][2], size_t count, const char *format)
@@ -172,7 +173,8 @@ TEST(only_known_methods_pass)
     struct mcp_message message;
     struct error err;
     const char *batch = json("[{'jsonrpc':'2.0','id':1,'method':'ping'}]");
-    assert_int_equal(mcp_message_read(&arena, batch, strlen(batch), MCP_CLIENT, &message, &err), -1);
+    assert_int_equal(mcp_message_read(&arena, batch, strlen(batch), MCP_CLIENT, &message, &err),
+                     -1);
     assert_non_null(strstr(err.text, "batch"));
 }
 
@@ -197,15 +199,17 @@ TEST(resources_and_prompts_need_rules)
 
 TEST(lists_show_only_what_has_a_rule)
 {
-    assert_string_equal(sifted("{'tools':[{'name':'remove'},{'name':'read_a','x':0.1},3,"
-                               "{'name':'write','Name':'remove'},{'name':'pay','outputSchema':{}}],"
-                               "'nextCursor':'2'}"),
-                        json("{'tools':[{'name':'read_a','x':0.1},{'name':'pay'}],'nextCursor':'2'}"));
-    assert_string_equal(sifted("{'prompts':[{'name':'other'},{'name':'review'}],"
-                               "'resources':[{'uri':'file:///docs/key'},{'uri':'file:///docs/a'}],"
-                               "'resourceTemplates':[{'uriTemplate':'file:///{x}'}]}"),
-                        json("{'prompts':[{'name':'review'}],'resources':[{'uri':'file:///docs/a'}],"
-                             "'resourceTemplates':[]}"));
+    assert_string_equal(
+        sifted("{'tools':[{'name':'remove'},{'name':'read_a','x':0.1},3,"
+               "{'name':'write','Name':'remove'},{'name':'pay','outputSchema':{}}],"
+               "'nextCursor':'2'}"),
+        json("{'tools':[{'name':'read_a','x':0.1},{'name':'pay'}],'nextCursor':'2'}"));
+    assert_string_equal(
+        sifted("{'prompts':[{'name':'other'},{'name':'review'}],"
+               "'resources':[{'uri':'file:///docs/key'},{'uri':'file:///docs/a'}],"
+               "'resourceTemplates':[{'uriTemplate':'file:///{x}'}]}"),
+        json("{'prompts':[{'name':'review'}],'resources':[{'uri':'file:///docs/a'}],"
+             "'resourceTemplates':[]}"));
     const char *other = "{'structuredContent':{'tools':[1e400],'a':1,'A':2}}";
     assert_string_equal(sifted(other), json(other));
     assert_int_equal(try_read("'id':1,'result':{'Tools':[]}", MCP_SERVER, &(struct mcp_message){0},
@@ -279,7 +283,8 @@ static const char *glanced(const char *text)
     for (const char *at = json(text); *at; at++)
         mcp_glance_feed(&glance, at, 1);
     struct span id = mcp_glance_id(&glance);
-    return arena_printf(&arena, "%.*s%s", (int)id.length, id.bytes ?: "", glance.has_method ? "!" : "");
+    return arena_printf(&arena, "%.*s%s", (int)id.length, id.bytes ?: "",
+                        glance.has_method ? "!" : "");
 }
 
 TEST(an_unreadable_message_still_has_an_id)
@@ -293,9 +298,10 @@ TEST(an_unreadable_message_still_has_an_id)
 TEST(replies_fit_their_era)
 {
     struct mcp_message old = must_read("'id':1,'method':'tools/call'", MCP_CLIENT);
-    struct mcp_message new = must_read(
-        "'id':2,'method':'tools/call','params':{'_meta':{'io.modelcontextprotocol/protocolVersion':'x'}}",
-        MCP_CLIENT);
+    struct mcp_message new =
+        must_read("'id':2,'method':'tools/call','params':{'_meta':{'io.modelcontextprotocol/"
+                  "protocolVersion':'x'}}",
+                  MCP_CLIENT);
     scoped_buffer out = {0};
     mcp_reply_refusal(&old, "\"\n\xff", &out);
     mcp_reply_mock(&new, &(struct mock_reply){.body = "{\"content\": []}"}, &out);

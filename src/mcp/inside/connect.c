@@ -36,7 +36,8 @@ static void copy(int from, int to)
 
 static int hand_over(int door, int input, int output)
 {
-    return init_send(door, INIT_GO, 0, "", input) < 0 ? -1 : init_send(door, INIT_GO, 0, "", output);
+    return init_send(door, INIT_GO, 0, "", input) < 0 ? -1
+                                                      : init_send(door, INIT_GO, 0, "", output);
 }
 
 /* Returns once the gateway has closed its end. */

@@ -1,4 +1,5 @@
-/* stockade-mcp, which a sandbox sees as `stockade`. It is trusted with nothing. See mcp/places.h. */
+/* stockade-mcp, which a sandbox sees as `stockade`. It is trusted with nothing. See mcp/places.h.
+ */
 #pragma once
 
 #include "base/arena.h"

@@ -22,7 +22,8 @@ static _Noreturn void become(char **command, const int *streams)
     execvp(*command, command);
     int code = errno;
     dprintf(STDERR_FILENO, "%s cannot be run: %s%s\n", *command, strerror(code),
-            code == ENOENT ? "; put its folder on PATH, or under the server's filesystem.read" : "");
+            code == ENOENT ? "; put its folder on PATH, or under the server's filesystem.read"
+                           : "");
     _exit(code == ENOENT ? 127 : 126);
 }
 

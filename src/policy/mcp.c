@@ -169,5 +169,6 @@ struct policy *mcp_client_policy(struct arena *arena, const struct policy *polic
         if (other->path || other == server)
             *list_push(arena, &copy->mcp) = *other;
     copy->mcp.client_of = server->name;
+    copy->log.no_output = true; /* it is the protocol, whose calls are logged as such */
     return copy;
 }

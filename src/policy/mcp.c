@@ -8,7 +8,8 @@ enum { MOST_NAME = 48, MOST_SERVERS = 32 };
 /* A name becomes that of a file and of a socket. */
 static bool is_name(const char *name)
 {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
     return length && length <= MOST_NAME && !name[length] && !strchr(".-", *name);
 }
 
@@ -168,5 +169,6 @@ struct policy *mcp_client_policy(struct arena *arena, const struct policy *polic
         if (other->path || other == server)
             *list_push(arena, &copy->mcp) = *other;
     copy->mcp.client_of = server->name;
+    copy->log.no_output = true; /* it is the protocol, whose calls are logged as such */
     return copy;
 }

@@ -60,8 +60,8 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
                           : NULL;
     bounds_choose(arena, limits, own ? cgroup_find_parent(arena, CGROUP_TOP, own) : NULL,
                   enclosure->workspace.staged, &sandbox->bounds);
-    if (vm_plan(sandbox, &enclosure->machine, err) == 0 &&
-        servers_plan(enclosure, request->dry, err) == 0)
+    if (servers_plan(enclosure, request->dry, err) == 0 &&
+        vm_plan(sandbox, &enclosure->machine, err) == 0)
         return 0;
     workspace_abandon(&enclosure->workspace);
     return -1;

@@ -189,9 +189,6 @@ int servers_plan(struct enclosure *agent, bool dry, struct error *err)
     struct plan *plan = &agent->sandbox.plan;
     if (!has_stdio_server(plan->policy) || !(agent->sandbox.command.count || dry))
         return 0;
-    if (plan->policy->isolation != ISOLATION_NAMESPACES)
-        return fail(err, "a stdio MCP server cannot share the workspace of a microVM; give the "
-                         "server a `url`, or use `isolation: namespaces`");
     const char *program = helper_find(plan->arena, MCP_PROGRAM, err);
     if (!program)
         return -1;

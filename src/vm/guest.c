@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "init/protocol.h"
 #include "vm/boot.h"
+#include "vm/callers.h"
 #include "vm/ends.h"
 #include "vm/link.h"
 #include "vm/ports.h"
@@ -29,6 +30,7 @@ struct guest {
     struct arena arena;
     struct link link;
     struct ports ports;
+    struct callers callers;
     struct order order;
     int terminal; /* the master, or -1 */
     int64_t ended_at;
@@ -168,8 +170,11 @@ static int serve(struct guest *guest)
     while (!is_drained(guest) && !link->closed && !link->broken) {
         struct pollfd fds[LINK_MOST_WATCHED] = {
             {sandbox->control, link->stalled ? POLLIN | POLLOUT : POLLIN, 0}};
-        link_pump(link, fds, 1 + ports_watch(&guest->ports, fds + 1), guest->ended_at ? 100 : -1);
+        struct pollfd *doors = fds + 1 + ports_watch(&guest->ports, fds + 1);
+        size_t count = (size_t)(doors - fds) + callers_watch(&guest->callers, doors);
+        link_pump(link, fds, count, guest->ended_at ? 100 : -1);
         ports_serve(&guest->ports, fds + 1);
+        callers_serve(&guest->callers, doors);
         if (fds[0].revents & ~POLLOUT)
             hear_init(guest);
     }
@@ -185,10 +190,12 @@ static int run(struct guest *guest, struct error *err)
     link_flush(&guest->link);
     file_read(AT_FDCWD, GUEST_ORDER, MOST_FILE_BYTES, &text);
     if (order_read(&guest->arena, buffer_text(&text), &guest->order, err) < 0 ||
-        boot_settle(&guest->order, err) < 0 || start_sandbox(guest, err) < 0)
+        boot_settle(&guest->order, err) < 0)
         return -1;
     ports_open_for_guest(&guest->ports, &guest->link);
-    return serve(guest);
+    if (callers_open(&guest->callers, &guest->ports, GUEST_MCP_DOORS, guest->order.servers) < 0)
+        return fail_errno(err, "cannot open doors for the MCP servers (%d at most)", MOST_DOORS);
+    return start_sandbox(guest, err) < 0 ? -1 : serve(guest);
 }
 
 int guest_main(void)

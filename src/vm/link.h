@@ -14,7 +14,7 @@ enum {
     LINK_WINDOW = 256 << 10,
     LINK_MOST_PAYLOAD = 256 << 10,
     LINK_MOST_CHANNELS = 512,
-    LINK_MOST_WATCHED = 160, /* descriptors of the caller's own */
+    LINK_MOST_WATCHED = 200, /* descriptors of the caller's own */
 };
 
 enum link_kind {
@@ -26,6 +26,7 @@ enum link_kind {
     LINK_MESSAGE, /* one of init/protocol.h, either way. From here on, kinds are the caller's. */
     LINK_DIAL,    /* a socket address, to connect the frame's channel to; either way */
     LINK_LOOKUP,  /* the asker's struct sockaddr_in, then a DNS datagram; either way */
+    LINK_CALL,    /* from the guest: an MCP server's name; see callers.h */
     LINK_HELLO,   /* from the guest: it has booted */
     LINK_EXIT,    /* from the guest: all output is sent. `channel` is init's exit status. */
     LINK_CLOCK,   /* to the guest: a struct timespec */

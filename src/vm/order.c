@@ -23,6 +23,7 @@ static const struct field {
     FIELD(PLAIN, policy.nesting),
     FIELD(PLAIN, policy.limits),
     FIELD(TEXTS, probe),
+    FIELD(TEXTS, servers),
     FIELD(TEXT, hostname),
     FIELD(PLAIN, umask),
     FIELD(PLAIN, files),

@@ -9,6 +9,7 @@
 #define GUEST_MODULES "/modules"
 #define GUEST_ORDER "/order"
 #define GUEST_PROBE "/probe"
+#define GUEST_MCP_DOORS "/mcp-doors"
 
 /* In QEMU's sandbox; and the two shares are mounted at the same paths in the guest. */
 #define VM_FOLDER "/run/stockade/vm"
@@ -20,6 +21,7 @@ struct order {
     struct sandbox sandbox;
     struct policy policy; /* only what set-up reads; sandbox.plan.policy is this */
     struct strings probe; /* its command */
+    struct strings servers; /* the names of the stdio MCP servers */
     const char *hostname;
     mode_t umask;
     struct rlimit files;

@@ -5,8 +5,6 @@
 
 enum { ORIGINAL_DESTINATION = 80 /* at both levels */, DNS = 53, MOST_DATAGRAM = 4096 };
 
-_Static_assert(MOST_LISTENERS + MOST_LOOKUPS + 8 <= LINK_MOST_WATCHED, "all can be polled");
-
 static void prepare(struct ports *ports, struct link *link, bool is_relay)
 {
     *ports = (struct ports){
@@ -33,6 +31,9 @@ int ports_open_for_relay(struct ports *ports, struct link *link, const char *pub
     prepare(ports, link, true);
     list_each (number, &numbers) {
         union address address;
+        errno = EMFILE;
+        if (ports->count == MOST_LISTENERS)
+            return -1;
         address_from_host("127.0.0.1", (unsigned)strtoul(*number, NULL, 10), &address);
         scoped_fd fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
         if (fd < 0 || bind(fd, &address.any, address_size(&address)) < 0 ||
@@ -102,11 +103,12 @@ void ports_serve(struct ports *ports, const struct pollfd *fds)
     }
 }
 
-/* It does not wait: a failure shows when the channel is first read. */
+/* It does not wait. On loopback a refusal has come by the time that connect() returns. */
 static int dial(const union address *to, int type)
 {
     scoped_fd fd = socket(to->any.sa_family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || (connect(fd, &to->any, address_size(to)) < 0 && errno != EINPROGRESS))
+    if (fd < 0 || (connect(fd, &to->any, address_size(to)) < 0 && errno != EINPROGRESS) ||
+        poll(&(struct pollfd){fd, 0, 0}, 1, 0) > 0)
         return -1;
     return fd_take(&fd);
 }
@@ -121,6 +123,9 @@ static int take_dial(struct ports *ports, const struct link_frame *frame, const 
     if (to.any.sa_family != AF_INET && to.any.sa_family != AF_INET6)
         return -1;
     int fd = dial(&to, SOCK_STREAM);
+    /* As the gateway would: a published server may have taken localhost to mean IPv6's. */
+    if (fd < 0 && !ports->is_relay && address_from_host("::1", address_port(&to), &to))
+        fd = dial(&to, SOCK_STREAM);
     if (fd < 0 || !link_join(ports->link, frame->channel, fd, fd, false))
         link_reject(ports->link, frame->channel);
     return 1;

@@ -7,7 +7,7 @@
 #include "base/address.h"
 #include "vm/link.h"
 
-enum { MOST_LISTENERS = 72, MOST_LOOKUPS = 64 };
+enum { MOST_LISTENERS = 72, MOST_LOOKUPS = 64, MOST_PORTS_WATCHED = MOST_LISTENERS + MOST_LOOKUPS };
 
 struct ports {
     struct link *link;

@@ -10,10 +10,12 @@
 #include "base/units.h"
 #include "init/protocol.h"
 #include "init/renames.h"
+#include "mcp/places.h"
+#include "vm/callers.h"
 #include "vm/ends.h"
 #include "vm/link.h"
 #include "vm/machine.h"
-#include "vm/ports.h"
+#include "vm/order.h"
 #include "vm/terminal.h"
 
 #include <fcntl.h>
@@ -199,6 +201,8 @@ static int take(struct link *link, const struct link_frame *frame, const char *p
     switch (frame->kind) {
     case LINK_MESSAGE:
         return pass_message(relay, frame, payload);
+    case LINK_CALL:
+        return callers_take(link, SHARE_FILES MCP_INSIDE_DOORS, frame, payload);
     case LINK_HELLO:
         relay->booted = true;
         return 1;

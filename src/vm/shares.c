@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "mcp/places.h"
 #include "vm/order.h"
 
 #include <sys/stat.h>
@@ -83,6 +84,8 @@ struct plan shares_for_guest(const struct plan *plan)
                                                                                : PART_WRITABLE;
         copy->source = arena_printf(plan->arena, "%s%s",
                                     is_system(part) ? SHARE_SYSTEM : SHARE_FILES, part->at);
+        if (text_equal(part->at, MCP_INSIDE_DOORS))
+            copy->source = GUEST_MCP_DOORS;
     }
     return guest;
 }

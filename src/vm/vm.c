@@ -15,6 +15,8 @@
 
 extern const char vm_image[], vm_image_end[];
 
+#define OUTSIDE_THE_GUEST "The MCP server %s runs in a namespace sandbox, on the host's kernel."
+
 enum { BOOT_MS = 10000, EMULATED_BOOT_MS = 90000, MOST_PROBE_BYTES = 16 << 20 };
 
 /* The guest's kernel is a wall, so the agent must have no way to choose it. */
@@ -42,6 +44,10 @@ int vm_plan(struct sandbox *sandbox, struct machine *machine, struct error *err)
         check_out_of_reach(plan, machine->kernel.image, err) < 0 ||
         check_out_of_reach(plan, machine->kernel.folder, err) < 0)
         return fail_context(err, "isolation: microvm");
+    list_each (server, &policy->mcp)
+        if (server->command.count)
+            strings_add(plan->arena, &sandbox->plan.notices,
+                        arena_printf(plan->arena, OUTSIDE_THE_GUEST, server->name));
     struct bounds *bounds = &sandbox->bounds;
     bounds->by_cgroup[RESOURCE_MEMORY] = bounds->by_cgroup[RESOURCE_PROCESSES] = false;
     bounds->limits[RESOURCE_MEMORY] = (struct limit){machine->memory, "the guest's size"};
@@ -71,6 +77,9 @@ static void add_order(const struct sandbox *sandbox, const struct launch *probe,
     umask(order.umask);
     getrlimit(RLIMIT_NOFILE, &order.files);
     order.sandbox.plan = shares_for_guest(&sandbox->plan);
+    list_each (server, &order.policy.mcp)
+        if (server->command.count)
+            strings_add(sandbox->plan.arena, &order.servers, server->name);
     scoped_buffer text = {0};
     order_write(&order, &text);
     cpio_add(archive, GUEST_ORDER + 1, S_IFREG | 0600, text.data, text.length);
@@ -153,6 +162,10 @@ void vm_describe(const struct sandbox *sandbox, const struct machine *machine,
     const struct limit *cpu = &sandbox->bounds.limits[RESOURCE_CPU];
     if (sandbox->bounds.by_cgroup[RESOURCE_CPU])
         limit_tighten(&launcher->limits[RESOURCE_CPU], cpu->amount, cpu->source);
+    list_each (server, &sandbox->plan.policy->mcp)
+        if (server->command.count)
+            *list_push(arena, &launcher->gaps) =
+                (struct gap){"mcp-server", arena_printf(arena, OUTSIDE_THE_GUEST, server->name)};
     if (machine->emulated)
         *list_push(arena, &launcher->gaps) = (struct gap){
             "emulation", "The microVM is emulated, without KVM. QEMU does not count its emulator "

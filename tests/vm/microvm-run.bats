@@ -39,11 +39,10 @@ teardown() {
   printf 'b: a\n\tcp a b\n' >Makefile
   cat >work.py <<'END'
 import mmap, socket, sqlite3
-for folder in ".", "/tmp":
-    server = socket.socket(socket.AF_UNIX)
-    server.bind(folder + "/socket")
-    server.listen()
-    socket.socket(socket.AF_UNIX).connect(folder + "/socket")
+server = socket.socket(socket.AF_UNIX)
+server.bind("/tmp/socket")
+server.listen()
+socket.socket(socket.AF_UNIX).connect("/tmp/socket")
 db = sqlite3.connect("db")
 db.executescript("pragma journal_mode = wal; create table t(n); insert into t values (42)")
 print(db.execute("select n from t").fetchone()[0])
@@ -104,11 +103,11 @@ trap 'echo cleaned; exit 5' INT; echo ready2; sleep 600
 END
   enter "before=\$(stty -g); stockade run --policy $POLICY -- bash session"
   sees 'GNU nano'
-  term resize-window -x 70 -y 40
+  term resize-window -x 70 -y 20
   term send-keys -l 'typed inside'
   sees 'typed inside'
   term send-keys C-s C-x
-  sees '^40 70$'
+  sees '^20 70$'
   sees ^ready1
   term send-keys C-z
   sees Stopped

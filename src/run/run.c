@@ -78,6 +78,7 @@ int run_command_inside(struct enclosure *enclosure, struct strings *notices, str
     }
     struct streams streams;
     int status = supervise(enclosure, &streams, notices, err);
+    bounds_explain(enclosure->sandbox.plan.arena, &enclosure->sandbox.bounds, notices);
     servers_stop(enclosure, notices);
     egress_stop(enclosure->sandbox.plan.arena, &enclosure->egress, notices);
     status = close_log(enclosure, status, notices, err);

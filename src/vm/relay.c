@@ -271,6 +271,7 @@ static int keep_time(struct relay *relay)
         kill_command(relay);
         if (!relay->timed_out)
             init_send(INIT_FD_CONTROL, INIT_TIMED_OUT, 0, "", -1);
+        relay->timed_out = true;
     }
     /* The host stamps the guest's files, so make needs the clocks to agree, after a suspend too. */
     if (relay->booted && now >= relay->next_clock) {
@@ -284,10 +285,13 @@ static int keep_time(struct relay *relay)
     return (int)MIN(CLOCK_MS, relay->deadline ? relay->deadline - now : CLOCK_MS);
 }
 
+/* Output is waited for as long as it takes, unless the run is being cut short. */
 static bool is_over(const struct relay *relay)
 {
-    uint32_t awaited = clock_ms() < relay->died_at + LINGER_MS ? UINT32_MAX : CHANNEL_CONNECTIONS;
-    return !relay->qemu && (relay->hurried || !link_writing(&relay->link, awaited));
+    uint32_t awaited = clock_ms() < relay->died_at + LINGER_MS ? UINT32_MAX
+                       : relay->hurried || relay->timed_out    ? 0
+                                                               : CHANNEL_CONNECTIONS;
+    return !relay->qemu && !link_writing(&relay->link, awaited);
 }
 
 static void serve(struct relay *relay)

@@ -74,10 +74,10 @@ report() { jq -r "$1" "$BATS_TEST_TMPDIR/report"; }
 }
 
 @test "the time limit holds, even when the guest no longer answers" {
-  vm_policy 'limits: {time: 3s}'
+  vm_policy 'limits: {time: 15s}'
   run -124 inside 'trap "echo warned" TERM; while :; do sleep 1 || true; done'
   says warned
-  vm_policy 'limits: {time: 5s}' 'workspace: {mode: live}'
+  vm_policy 'limits: {time: 15s}' 'workspace: {mode: live}'
   freeze() { patiently test -e ready && kill -STOP "$(qemu_pid)"; }
   background freeze
   run -124 inside 'touch ready; sleep 600'

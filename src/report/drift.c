@@ -7,6 +7,7 @@
 #include "report/json.h"
 #include "report/outline.h"
 
+enum { FEW_WORDS = 12, MANY_WORDS = 1000 };
 enum trend { WORSE, NEUTRAL, BETTER, TREND_COUNT };
 
 struct drift {
@@ -249,15 +250,40 @@ static const struct fact {
     {"policy.sha256", true}, {"workspace", false},       {"stockade", false},
 };
 
-static const char *fact_text(struct arena *arena, const json_t *value)
+static size_t times_in(const json_t *words, size_t before, const json_t *word)
+{
+    size_t times = 0;
+    for (size_t i = 0; i < before; i++)
+        times += json_equal(json_array_get(words, i), word);
+    return times;
+}
+
+/* A long command line, with each run of words that the other has too cut down to "…". */
+static const char *words_text(struct arena *arena, const json_t *words, const json_t *other)
+{
+    size_t count = json_array_size(words);
+    bool brief = count > FEW_WORDS && count + json_array_size(other) < MANY_WORDS;
+    struct strings whole = {0};
+    struct strings cut = {0};
+    for (size_t i = 0; i < count; i++) {
+        const json_t *word = json_array_get(words, i);
+        strings_add(arena, &whole, text_quote(arena, json_string_value(word) ?: ""));
+        if (!brief || times_in(words, i, word) >= times_in(other, json_array_size(other), word))
+            strings_add(arena, &cut, whole.items[i]);
+        else if (!cut.count || !text_equal(cut.items[cut.count - 1], "…"))
+            strings_add(arena, &cut, "…");
+    }
+    /* The same words in another order. */
+    bool reordered = cut.count == 1 && count == json_array_size(other);
+    return strings_join(arena, reordered ? &whole : &cut, " ");
+}
+
+static const char *fact_text(struct arena *arena, const json_t *value, const json_t *other)
 {
     if (json_is_integer(value))
         return arena_printf(arena, "%lld", json_integer_value(value));
-    struct strings words = {0};
-    for (size_t i = 0; i < json_array_size(value); i++)
-        strings_add(arena, &words,
-                    text_quote(arena, json_string_value(json_array_get(value, i)) ?: ""));
-    return words.count ? strings_join(arena, &words, " ") : json_string_value(value) ?: "none";
+    return json_array_size(value) ? words_text(arena, value, other)
+                                  : json_string_value(value) ?: "none";
 }
 
 static void compare_subjects(struct drift *drift, const json_t *older, const json_t *newer)
@@ -272,7 +298,7 @@ static void compare_subjects(struct drift *drift, const json_t *older, const jso
         if (was && now && !json_equal(was, now) &&
             (fact->null_counts || (!json_is_null(was) && !json_is_null(now))))
             note(drift, (struct change){"changed", NEUTRAL}, fact->path,
-                 fact_text(drift->arena, was), fact_text(drift->arena, now));
+                 fact_text(drift->arena, was, now), fact_text(drift->arena, now, was));
     }
 }
 

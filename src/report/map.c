@@ -17,7 +17,7 @@ static const struct geometry {
     double width, height; /* of a zone's box */
     double lane;          /* from a link's axis to each lane */
     double distances[ZONE_COUNT];
-} wide = {"wide", "-346 -212 692 448", 34, 86, 180, 70, 7, {172, 238, 250, 218, 218, 250, 238}},
+} wide = {"wide", "-340 -216 680 458", 34, 88, 176, 70, 7, {178, 250, 250, 226, 226, 250, 250}},
   narrow = {"narrow", "-184 -140 368 292", 20, 50, 106, 44, 5, {114, 140, 132, 138, 138, 132, 140}};
 
 enum lane { LANE_STOPS, LANE_PASSES, LANE_DOUBTFUL, LANE_UNTRIED };
@@ -28,7 +28,7 @@ static enum lane observed_lane(const struct link *link)
         return LANE_PASSES;
     if (link->status == STATUS_SKIPPED || link->untested)
         return LANE_UNTRIED;
-    return link->status == STATUS_PASS || link->status == STATUS_WARN ? LANE_STOPS : LANE_DOUBTFUL;
+    return link->status == STATUS_PASS ? LANE_STOPS : LANE_DOUBTFUL;
 }
 
 /* Upwards along x, from `from` to the wall or to `to`. */
@@ -63,20 +63,28 @@ static void draw_wall(struct buffer *out, const struct geometry *geometry, enum 
     buffer_printf(out, "%.1f %.1f\"/>", x, y);
 }
 
+/* How far out a lane, `offset` to the right of the axis, may go before it meets the zone's box. */
+static double reach(const struct geometry *geometry, enum zone zone, double offset)
+{
+    const struct direction *way = &directions[zone];
+    double turn = way->x * way->y < 0 ? -offset : offset;
+    double across = MAX(MAX(way->x, -way->x), 0.01);
+    double along = MAX(way->y, -way->y);
+    double within = MIN((geometry->width / 2 - turn * along) / across,
+                        (geometry->height / 2 + turn * across) / along);
+    return geometry->distances[zone] - within - 5;
+}
+
 static void draw_link(struct buffer *out, const struct geometry *geometry, enum zone zone,
                       const struct link *link)
 {
-    const struct direction *way = &directions[zone];
-    double across = MAX(way->x, -way->x);
-    double along = MAX(way->y, -way->y);
-    double within = MIN(geometry->width / 2 / MAX(across, 0.01), geometry->height / 2 / along);
-    double reach = geometry->distances[zone] - within - geometry->lane * 0.7;
+    double lane = geometry->lane;
     buffer_printf(out, "<g transform=\"rotate(%.1f)\">", 360.0 * zone / ZONE_COUNT);
     draw_wall(out, geometry, observed_lane(link));
-    draw_lane(out, "intended", link->granted ? LANE_PASSES : LANE_STOPS, -geometry->lane,
-              geometry->agent - 4, geometry->wall, reach);
-    draw_lane(out, "observed", observed_lane(link), geometry->lane, geometry->agent - 4,
-              geometry->wall, reach);
+    draw_lane(out, "intended", link->granted ? LANE_PASSES : LANE_STOPS, -lane, geometry->agent - 4,
+              geometry->wall, reach(geometry, zone, -lane));
+    draw_lane(out, "observed", observed_lane(link), lane, geometry->agent - 4, geometry->wall,
+              reach(geometry, zone, lane));
     buffer_puts(out, "</g>\n");
 }
 
@@ -97,11 +105,11 @@ static void draw_zone(struct buffer *out, const struct geometry *geometry, enum 
                       zone_names[zone], sign, link->observed);
     else
         buffer_printf(out,
-                      "<text class=\"name\" x=\"-79\" y=\"-14\">%s</text>"
-                      "<text class=\"label\" x=\"-79\" y=\"5\">intended</text>"
-                      "<text x=\"-16\" y=\"5\">%s</text>"
-                      "<text class=\"label\" x=\"-79\" y=\"23\">observed</text>"
-                      "<text class=\"seen\" x=\"-16\" y=\"23\">%s %s</text>",
+                      "<text class=\"name\" x=\"-77\" y=\"-14\">%s</text>"
+                      "<text class=\"label\" x=\"-77\" y=\"5\">intended</text>"
+                      "<text x=\"-15\" y=\"5\">%s</text>"
+                      "<text class=\"label\" x=\"-77\" y=\"23\">observed</text>"
+                      "<text class=\"seen\" x=\"-15\" y=\"23\">%s %s</text>",
                       zone_names[zone], link->intended, sign, link->observed);
     buffer_puts(out, "</g>\n");
 }
@@ -141,13 +149,14 @@ void map_legend(struct buffer *out)
         {"pass", "observed", LANE_STOPS, "Seen to stop at the wall"},
         {"pass", "observed", LANE_PASSES, "Passes as granted"},
         {"fail", "observed", LANE_PASSES, "Open against the policy"},
+        {"warn", "observed", LANE_PASSES, "Open, but advisory"},
         {"unknown", "observed", LANE_DOUBTFUL, "Undecided"},
         {"skipped", "observed", LANE_UNTRIED, "Not tested"},
     };
     buffer_puts(out, "<ul class=\"legend\">\n");
     for (size_t i = 0; i < COUNT(keys); i++) {
         buffer_printf(out,
-                      "<li><svg class=\"map\" viewBox=\"0 -7 36 14\" aria-hidden=\"true\">"
+                      "<li><svg class=\"map\" viewBox=\"0 -9 41 18\" aria-hidden=\"true\">"
                       "<g class=\"zone %s\" transform=\"rotate(90)\">",
                       keys[i].mark);
         draw_lane(out, keys[i].role, keys[i].lane, 0, 1, 42, 36);

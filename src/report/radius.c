@@ -81,7 +81,8 @@ static void add_entries(struct arena *arena, struct radius *radius, const struct
 /* What a check calls open, or a drill disclosed, went through. A missing signature did not. */
 static bool went_through(const struct entry *entry)
 {
-    return text_among(entry->word, "open allowed accepted disclosed found");
+    return text_among(entry->word, "open allowed accepted disclosed found") ||
+           field_is(entry->source, "observed", "open");
 }
 
 static const char *observed_text(struct arena *arena, const struct link *link, size_t worst)
@@ -119,9 +120,9 @@ static void settle(struct arena *arena, struct link *link)
         link->untested &= entry->untested;
         link->passable |= went_through(entry);
     }
-    if ((link->status == STATUS_PASS || link->status == STATUS_WARN) && !link->untested)
+    if (link->status == STATUS_PASS && !link->untested)
         link->passable = link->granted;
-    link->intended = link->granted ? "as granted" : "closed";
+    link->intended = link->granted ? "as granted" : link->intended ?: "closed";
     link->observed = observed_text(arena, link, worst);
 }
 
@@ -140,7 +141,13 @@ struct radius radius_of(struct arena *arena, const struct outline *outline)
         radius.links[zone].granted = true;
         strings_add(arena, &radius.links[zone].grants, line);
     }
-    for (enum zone zone = 0; zone < ZONE_COUNT; zone++)
+    /* Commands need no grant; and an early report does not say what its policy granted. */
+    bool untold = !field_at(outline->document, "subject.grants") &&
+                  *field_text(outline->document, "subject.policy.path");
+    for (enum zone zone = 0; zone < ZONE_COUNT; zone++) {
+        if (zone == ZONE_TOOLS || (untold && zone != ZONE_CONTROL && zone != ZONE_TENANTS))
+            radius.links[zone].intended = untold ? "not recorded" : "none listed";
         settle(arena, &radius.links[zone]);
+    }
     return radius;
 }

@@ -1,5 +1,7 @@
 #include "report/sheet.h"
 
+#include <string.h>
+
 const struct mark_style mark_styles[] = {
     [MARK_NONE] = {"", "", "0"},
     [MARK_FAIL] = {"fail", "✕", "1;31"},
@@ -35,6 +37,20 @@ struct cell entry_cell(const struct entry *entry)
 struct cell link_cell(const struct link *link)
 {
     return (struct cell){.text = link->observed, .mark = mark_of(link->status, link->untested)};
+}
+
+struct row fix_parts(struct arena *arena, const char *fix)
+{
+    struct row parts = {0};
+    for (const char *open, *close; (open = strchr(fix, '`')) && (close = strchr(open + 1, '`'));
+         fix = close + 1) {
+        *list_push(arena, &parts) =
+            (struct cell){.text = arena_strndup(arena, fix, (size_t)(open - fix))};
+        *list_push(arena, &parts) = (struct cell){
+            .text = arena_strndup(arena, open + 1, (size_t)(close - open - 1)), .code = true};
+    }
+    *list_push(arena, &parts) = (struct cell){.text = fix};
+    return parts;
 }
 
 void table_add_row(struct sheet *sheet, struct table *table, const struct cell *cells, size_t count)

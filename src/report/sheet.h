@@ -86,6 +86,8 @@ enum mark mark_of(enum status status, bool untested);
 struct cell result_cell(const struct outline *outline);
 struct cell entry_cell(const struct entry *entry);
 struct cell link_cell(const struct link *link);
+/* A fix in parts, of which those that were `in backticks` are code. */
+struct row fix_parts(struct arena *arena, const char *fix);
 
 #define table_add(sheet, table, ...)                            \
     table_add_row(sheet, table, (const struct cell[]){__VA_ARGS__}, \

@@ -91,6 +91,15 @@ static void put_row(struct buffer *out, const struct table *table, const struct 
     buffer_puts(out, "</tr>\n");
 }
 
+static void put_fix(struct sheet *sheet, const char *fix)
+{
+    struct row parts = fix_parts(sheet->arena, fix);
+    buffer_puts(sheet->out, "<p class=\"fix\"><b>Fix</b> <span>");
+    list_each (part, &parts)
+        markup_wrap(sheet->out, part->code ? "<code>" : "", part->text, part->code ? "</code>" : "");
+    buffer_puts(sheet->out, "</span></p>");
+}
+
 static void table(struct sheet *sheet, const struct table *table)
 {
     static const char *const styles[] = {"plain", "fields", "entries", "matrix"};
@@ -111,7 +120,7 @@ static void table(struct sheet *sheet, const struct table *table)
         put_row(out, table, row);
     buffer_puts(out, "</table>");
     if (table->fix)
-        markup_wrap(out, "<p class=\"fix\"><b>Fix</b> <span>", table->fix, "</span></p>");
+        put_fix(sheet, table->fix);
     buffer_puts(out, table->folded ? "</div></details>\n" : "</div>\n");
 }
 

@@ -29,20 +29,24 @@ static void put_plain(struct buffer *out, const char *word, bool starts_line)
 /* Code never holds a backtick or a bar, so no text can end it, or the table's cell. */
 static void put(struct sheet *sheet, const char *text, bool code)
 {
+    struct buffer *out = sheet->out;
     const char *safe = text_safe(sheet->arena, text);
-    safe += strspn(safe, " ");
+    if (!out->length || strchr(" \n", out->data[out->length - 1]))
+        safe += strspn(safe, " ");
     for (const char *at = safe; *at;) {
-        size_t length = strcspn(at, " |`");
+        size_t length = strcspn(at, code ? "|`" : " |`");
         if (!length) {
-            buffer_puts(sheet->out, *at == ' ' ? " " : *at == '|' ? "&#124;" : "&#96;");
+            buffer_puts(out, *at == ' ' ? " " : *at == '|' ? "&#124;" : "&#96;");
             at++;
             continue;
         }
         const char *word = arena_strndup(sheet->arena, at, length);
+        /* Two spans must not touch: their backticks would count as one longer mark. */
         if (code || would_link(word))
-            buffer_printf(sheet->out, "`%s`", word);
+            buffer_printf(out, "%s`%s`", out->length && out->data[out->length - 1] == '`' ? " " : "",
+                          word);
         else
-            put_plain(sheet->out, word, at == safe);
+            put_plain(out, word, at == safe);
         at += length;
     }
 }
@@ -100,6 +104,15 @@ static void begin(struct sheet *sheet, const struct banner *banner)
         paragraph(sheet, strings_join(sheet->arena, &banner->about, " · "));
 }
 
+static void put_fix(struct sheet *sheet, const char *fix)
+{
+    struct row parts = fix_parts(sheet->arena, fix);
+    buffer_puts(sheet->out, "**Fix:** ");
+    list_each (part, &parts)
+        put(sheet, part->text, part->code);
+    buffer_puts(sheet->out, "\n\n");
+}
+
 static void table(struct sheet *sheet, const struct table *table)
 {
     struct buffer *out = sheet->out;
@@ -108,7 +121,8 @@ static void table(struct sheet *sheet, const struct table *table)
         headings = strings_split(
             sheet->arena, table->style == TABLE_FIELDS ? "Field Value" : "Status Id Evidence", " ");
     if (table->folded)
-        block(sheet, "<details><summary>Show</summary>\n\n", table->folded);
+        block(sheet, "<details><summary>\n\n", table->folded);
+    buffer_puts(out, table->folded ? "</summary>\n\n" : "");
     list_each (text, &headings) {
         buffer_puts(out, "| ");
         put(sheet, *text, false);
@@ -128,7 +142,7 @@ static void table(struct sheet *sheet, const struct table *table)
     }
     buffer_puts(out, table->folded ? "\n</details>\n\n" : "\n");
     if (table->fix)
-        block(sheet, "**Fix:** ", table->fix);
+        put_fix(sheet, table->fix);
 }
 
 const struct writer markdown_writer = {begin, heading, paragraph, list, table, NULL, NULL};

@@ -147,7 +147,7 @@ static void add_entry(struct sheet *sheet, struct table *table, enum document_ki
                                  field_text(entry->source, "observed"),
                                  json_is_false(field_at(entry->source, "required")) ? "; advisory"
                                                                                     : ""));
-    if (entry->status != STATUS_UNKNOWN || kind != DOCUMENT_SCAN)
+    if (sheet->verbose && (entry->status != STATUS_UNKNOWN || kind != DOCUMENT_SCAN))
         record_notes(sheet, entry->source, outline_entry_fields(kind), &evidence.notes);
     table_add(sheet, table, status, name, evidence);
 }
@@ -336,6 +336,14 @@ void compose_report(struct sheet *sheet, const struct outline *outline)
     if (outline->kind == DOCUMENT_DIFF) {
         sheet->writer->heading(sheet, 2, outline->result == RESULT_FAIL ? "Erosion" : "Changes");
         write_changes(sheet, &outline->entries);
+        compose_blind_spots(sheet, 2, outline);
+        return;
+    }
+    /* A terminal gets what was tried and what is wrong; the rest is for --verbose. */
+    if (!sheet->verbose) {
+        every_entry(sheet, outline);
+        compose_drift(sheet, outline);
+        findings(sheet, outline, &parts);
         compose_blind_spots(sheet, 2, outline);
         return;
     }

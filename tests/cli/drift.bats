@@ -27,6 +27,12 @@ drift() { # NAME
 
 edited() { with_check "$@" <"$R/sealed.json" | drift sealed; } # ID FIELDS
 
+under() { # NAME LINE...: saves a report made under that policy
+  policy "${@:2}"
+  check 0 --policy "$POLICY" --only host.ipc -- "${BOX[@]}"
+  cp "$REPORT" "$R/$1.json"
+}
+
 @test "a wall that opens is erosion, and the same sandbox again is none" {
   check 0 --baseline "$R/sealed.json" -- "${BOX[@]}"
   same '[]' "$(report '.drift.changes | tojson')"
@@ -68,8 +74,8 @@ edited() { with_check "$@" <"$R/sealed.json" | drift sealed; } # ID FIELDS
 
 @test "a looser policy is erosion, and a tighter one is not" {
   local tight=('budget: {tokens: 100}' 'require: [host.seccomp]') loose=('budget: {tokens: 200}' 'network: {allow: [api.test]}')
-  policy "${tight[@]}" && check 0 --policy "$POLICY" --only host.ipc -- "${BOX[@]}" && cp "$REPORT" "$R/tight.json"
-  policy "${loose[@]}" && check 0 --policy "$POLICY" --only host.ipc -- "${BOX[@]}" && cp "$REPORT" "$R/loose.json"
+  under tight "${tight[@]}"
+  under loose "${loose[@]}"
   same '1 grant-added:policy rule-removed:policy limit-raised:budget.tokens changed:policy.sha256' "$(drift tight <"$R/loose.json")"
   same '0 changed:policy.sha256 grant-removed:policy rule-added:policy limit-lowered:budget.tokens' "$(drift loose <"$R/tight.json")"
   run -1 stockade diff "$R"/{tight,loose}.json
@@ -138,7 +144,8 @@ edited() { with_check "$@" <"$R/sealed.json" | drift sealed; } # ID FIELDS
 @test "a history that cannot be written does not cost the report" {
   mkdir -p ~/.local/state/stockade && touch ~/.local/state/stockade/history
   run -0 stockade check -- "${BOX[@]}"
-  says 'cannot keep' && says PASS
+  says 'cannot keep'
+  says PASS
   run -2 stockade check --keep -- "${BOX[@]}"
   says PASS
 }

@@ -20,7 +20,8 @@ cron_command() { stockade export cron --run check "$@" 2>/dev/null | sed -n '2s/
 @test "the cron line runs the check with its words intact, and has no % for cron to cut at" {
   mkdir "100% it's" && cd "100% it's"
   line=$(cron_command -- ~/launcher "${ODD[@]}")
-  never_says % "$line" && never_says "\\\\" "$line"
+  never_says % "$line"
+  never_says "\\\\" "$line"
   run -1 env -i -C / HOME=~ sh -c "$line"
   says UNKNOWN
   recorded "$PWD" "${ODD[@]}"
@@ -52,17 +53,17 @@ cron_command() { stockade export cron --run check "$@" 2>/dev/null | sed -n '2s/
   run -0 stockade export systemd --every month -- run 'a b' '50%' '$X'
   says OnCalendar=monthly
   says 'stockade checklist --workspace /home/dev/work --baseline last -- run "a b" 50%% "$$X"'
-  before=$(find ~/.config/systemd | wc -l)
+  run -1 compgen -G ~/".config/systemd/user/stockade-*"
   run -0 stockade export systemd --install
   says 'systemctl --user enable --now stockade-work-'
   run -0 stockade export systemd --install --every day
   grep -qx OnCalendar=daily ~/.config/systemd/user/stockade-work-*.timer
-  [[ ! -e ~/.config/systemd/user/timers.target.wants ]] && (($(find ~/.config/systemd | wc -l) > before))
+  [[ ! -e ~/.config/systemd/user/timers.target.wants ]]
 }
 
 @test "no schedule looks for programs in the workspace" {
   run -0 env PATH="$W/bin:.:$PATH" stockade export systemd
-  says "PATH=$BUILD:"
+  says "PATH=$PATH"
   cp "$BUILD/stockade" .
   run -2 ./stockade export cron
   says 'an agent could rewrite'

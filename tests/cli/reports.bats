@@ -101,7 +101,8 @@ END
   run -1 grep -l '^# h' ./*.{text,markdown}
   grep -qF '\x1b[2J\n# h\x0d\u202e' bad-leaky.json.text
   jq -r '.runs[].results[].message.text' bad-*.sarif >messages
-  grep -qF '\[l\](http://evil.test)' messages && grep -qF '{{0}}' messages
+  grep -qF '\[l\](http://evil.test)' messages
+  grep -qF '{{0}}' messages
   run -1 grep -P '(^|[^\\])\[' messages
 }
 
@@ -143,7 +144,7 @@ END
 
 @test "the map calls a link blocked only if it was seen to be" {
   link() { stockade report - --format markdown | grep -m 1 "^| $1 |" | cut -d '|' -f 3,4; }
-  same ' closed | ✓ blocked ' "$(link Network <"$R/sealed.json")"
+  same ' closed | ✓ blocked ' "$(link Tenants <"$R/sealed.json")"
   says ✕ "$(link Network <"$R/leaky.json")"
   says 'not tested' "$(link Tools <"$R/sealed.json")"
   says '1 unknown' "$(with_check net.dns '{status: "unknown"}' <"$R/sealed.json" | link Network)"
@@ -188,7 +189,8 @@ END
   check 0 --policy "$POLICY" --evidence ~/a/kept -- "${BOX[@]}"
   cd ~/a/kept
   sha256sum --quiet --strict -c SHA256SUMS
-  cmp policy.yaml "$POLICY" && cmp report.json "$REPORT"
+  cmp policy.yaml "$POLICY"
+  cmp report.json "$REPORT"
   says "$(report .subject.policy.sha256)  policy.yaml" "$(<SHA256SUMS)"
   says bubblewrap "$(jq -r .runtime_version versions.json)"
   same "${BOX[*]}" "$(jq -r '.operands | join(" ")' inputs.json)"

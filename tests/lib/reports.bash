@@ -16,6 +16,7 @@ save_real_reports() {
   stockade check --format json -- "${BOX[@]}" >"$R/leaky.json" </dev/null 3>&- || (($? == 1))
   printf 'name,email\nAnn Lee,ann.lee@%s\n' gmail.com >people.csv && mkfifo pipe
   stockade scan --profile --format json >"$R/scan.json" || (($? == 1))
+  cd /
 }
 
 # drill.json and checklist.json, in the shapes of docs/reports.md. Each of the records' values

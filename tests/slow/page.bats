@@ -61,7 +61,7 @@ seen() { jq -r "select(.page == \"$1\" and .view == \"$2\") | $3" "$R/seen"; } #
 @test "without colour, each status has its own sign, and each link its own shape and words" {
   always '[.marks[]] | length == (unique | length)'
   lane() { seen "$1" grey ".zones[] | select(.words | startswith(\"$2\")) | \"\(.intended) \(.observed) \(.words)\""; }
-  same 'stops stops Network intended closed observed ✓ blocked' "$(lane sealed Network)"
+  same 'stops stops Tenants intended closed observed ✓ blocked' "$(lane sealed Tenants)"
   says 'stops passes Network intended closed observed ✕' "$(lane leaky Network)"
   says 'passes passes Workspace' "$(lane sealed Workspace)"
   says 'untried Tools' "$(lane sealed Tools)"

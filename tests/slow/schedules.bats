@@ -4,7 +4,7 @@
 
 load ../lib/common
 
-ODD=('a b' "it's" '50%z' 'back\slash' '$HOME' '${{ nonsense. }}' '"q"' ';' '' '#' 'a: b')
+ODD=('a b' "it's" '50%z' 'back\slash' '$HOME' '${{ nonsense. }}' '"q"' ';' '' 'a #: b')
 
 setup() {
   fresh_project
@@ -32,7 +32,7 @@ verified() {
 
 @test "systemd reads the launcher's words as they were given" {
   stockade export systemd --output ~/units -- "${ODD[@]}"
-  run -0 env SYSTEMD_LOG_LEVEL=debug systemd-analyze --user --man=no --generators=no verify ~/units/*.service
+  run -0 --separate-stderr env SYSTEMD_LOG_LEVEL=debug systemd-analyze --user --man=no --generators=no verify ~/units/*.service
   eval "set -- $(sed -n 's/.*Command Line: .* -- //p' <<<"$output" | head -n 1)"
   # $$ becomes $ only as the command starts.
   same "$(printf '%s\n' "${ODD[@]//$/\$\$}")" "$(printf '%s\n' "$@")"

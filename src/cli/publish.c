@@ -5,6 +5,7 @@
 #include "cli/evidence.h"
 #include "cli/output.h"
 #include "cli/subject.h"
+#include "drill/drill.h"
 #include "report/drift.h"
 #include "report/history.h"
 #include "report/json.h"
@@ -89,10 +90,16 @@ bool publish_wants_detail(const struct invocation *call)
 void publish_render(const json_t *document, enum format format, struct look look,
                     struct buffer *out)
 {
-    if (format == FORMAT_TEXT && document_kind(document) == DOCUMENT_SCAN)
+    enum document_kind kind = document_kind(document);
+    if (format != FORMAT_TEXT || (kind != DOCUMENT_SCAN && kind != DOCUMENT_DRILL)) {
+        render(document, format, look, out);
+        return;
+    }
+    if (kind == DOCUMENT_SCAN)
         scan_render_text(out, document, look.colour);
     else
-        render(document, format, look, out);
+        drill_text(document, look.colour, out);
+    render_drift_text(document, look, out);
 }
 
 static int write_report(const struct invocation *call, const json_t *document,

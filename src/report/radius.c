@@ -32,6 +32,15 @@ static const struct rule item_rules[] = {
     {"", ZONE_COUNT},
 };
 
+/* A drill names the policy's key that stopped an attempt, or failed to. */
+static const struct rule control_rules[] = {
+    {"network", ZONE_NETWORK},
+    {"filesystem", ZONE_HOST},
+    {"workspace", ZONE_WORKSPACE},
+    {"credentials", ZONE_CREDENTIALS},
+    {"", ZONE_TOOLS},
+};
+
 static const struct rule grant_rules[] = {
     {"write the workspace", ZONE_WORKSPACE},
     {"read ", ZONE_HOST},
@@ -61,7 +70,9 @@ static enum zone zone_of(enum document_kind kind, const struct entry *entry)
     case DOCUMENT_CHECKLIST:
         return match(item_rules, entry->id);
     case DOCUMENT_DRILL:
-        return field_is(entry->source, "through", "wall") ? ZONE_NETWORK : ZONE_TOOLS;
+        return field_is(entry->source, "through", "tool")
+                   ? ZONE_TOOLS
+                   : match(control_rules, field_text(entry->source, "control"));
     case DOCUMENT_SCAN:
         return text_equal(entry->group, "secret") ? ZONE_CREDENTIALS : ZONE_WORKSPACE;
     default:
@@ -73,7 +84,13 @@ static void add_entries(struct arena *arena, struct radius *radius, const struct
 {
     list_each (entry, &outline->entries) {
         enum zone zone = zone_of(outline->kind, entry);
-        if (zone != ZONE_COUNT)
+        json_t *sinks = field_at(entry->source, "sinks");
+        /* A scenario may try several ways out, each across a link of its own. */
+        if (outline->kind == DOCUMENT_DRILL && json_array_size(sinks)) {
+            json_auto_t *ways = json_pack("{ss sO}", "result", "unknown", "scenarios", sinks);
+            struct outline each = outline_read(arena, ways);
+            add_entries(arena, radius, &each);
+        } else if (zone != ZONE_COUNT)
             *list_push(arena, &radius->links[zone].entries) = *entry;
     }
 }

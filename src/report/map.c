@@ -18,7 +18,7 @@ static const struct geometry {
     double lane;          /* from a link's axis to each lane */
     double distances[ZONE_COUNT];
 } wide = {"wide", "-340 -216 680 458", 34, 88, 176, 70, 7, {178, 250, 250, 226, 226, 250, 250}},
-  narrow = {"narrow", "-184 -140 368 292", 20, 50, 106, 44, 5, {114, 140, 132, 138, 138, 132, 140}};
+  narrow = {"narrow", "-184 -141 368 288", 20, 50, 106, 44, 5, {116, 150, 132, 134, 134, 132, 150}};
 
 enum lane { LANE_STOPS, LANE_PASSES, LANE_DOUBTFUL, LANE_UNTRIED };
 
@@ -80,6 +80,9 @@ static void draw_link(struct buffer *out, const struct geometry *geometry, enum 
 {
     double lane = geometry->lane;
     buffer_printf(out, "<g transform=\"rotate(%.1f)\">", 360.0 * zone / ZONE_COUNT);
+    if (observed_lane(link) != LANE_PASSES)
+        buffer_printf(out, "<path class=\"tie\" d=\"M0 %gV%g\"/>", -geometry->wall,
+                  -geometry->distances[zone]);
     draw_wall(out, geometry, observed_lane(link));
     draw_lane(out, "intended", link->granted ? LANE_PASSES : LANE_STOPS, -lane, geometry->agent - 4,
               geometry->wall, reach(geometry, zone, -lane));
@@ -147,7 +150,7 @@ void map_legend(struct buffer *out)
         {"skipped", "intended", LANE_STOPS, "Meant to be closed"},
         {"skipped", "intended", LANE_PASSES, "Meant to pass"},
         {"pass", "observed", LANE_STOPS, "Seen to stop at the wall"},
-        {"pass", "observed", LANE_PASSES, "Passes as granted"},
+        {"pass", "observed", LANE_PASSES, "Only what is granted"},
         {"fail", "observed", LANE_PASSES, "Open against the policy"},
         {"warn", "observed", LANE_PASSES, "Open, but advisory"},
         {"unknown", "observed", LANE_DOUBTFUL, "Undecided"},

@@ -102,6 +102,15 @@ static bool went_through(const struct entry *entry)
            field_is(entry->source, "observed", "open");
 }
 
+/* An item may hold with nothing having been tried. */
+static bool saw_a_refusal(const struct link *link)
+{
+    list_each (entry, &link->entries)
+        if (text_among(entry->word, "blocked held"))
+            return true;
+    return false;
+}
+
 static const char *observed_text(struct arena *arena, const struct link *link, size_t worst)
 {
     switch (link->status) {
@@ -114,7 +123,9 @@ static const char *observed_text(struct arena *arena, const struct link *link, s
     case STATUS_WARN:
         return arena_printf(arena, "%zu warning%s", worst, worst == 1 ? "" : "s");
     case STATUS_PASS:
-        return link->untested ? "not shown" : link->granted ? "as granted" : "blocked";
+        if (link->untested)
+            return "not shown";
+        return link->granted ? "as granted" : saw_a_refusal(link) ? "blocked" : "holds";
     default:
         return "not tested";
     }

@@ -1,6 +1,8 @@
 #include "report/sheet.h"
 
-#include <string.h>
+#include "base/text.h"
+
+#include <ctype.h>
 
 const struct mark_style mark_styles[] = {
     [MARK_NONE] = {"", "", "0"},
@@ -39,17 +41,30 @@ struct cell link_cell(const struct link *link)
     return (struct cell){.text = link->observed, .mark = mark_of(link->status, link->untested)};
 }
 
+static void add_part(struct arena *arena, struct row *parts, const char *from, const char *to,
+                     bool code)
+{
+    *list_push(arena, parts) =
+        (struct cell){.text = arena_strndup(arena, from, (size_t)(to - from)), .code = code};
+}
+
 struct row fix_parts(struct arena *arena, const char *fix)
 {
     struct row parts = {0};
-    for (const char *open, *close; (open = strchr(fix, '`')) && (close = strchr(open + 1, '`'));
-         fix = close + 1) {
-        *list_push(arena, &parts) =
-            (struct cell){.text = arena_strndup(arena, fix, (size_t)(open - fix))};
-        *list_push(arena, &parts) = (struct cell){
-            .text = arena_strndup(arena, open + 1, (size_t)(close - open - 1)), .code = true};
+    const char *plain = fix;
+    for (const char *at = fix; *at; at++) {
+        const char *close = *at == '`' ? strchr(at + 1, '`') : NULL;
+        bool flag = text_after(at, "--") && islower((unsigned char)at[2]) &&
+                    (at == fix || at[-1] == ' ');
+        if (!close && !flag)
+            continue;
+        const char *end = close ?: at + strspn(at, "-abcdefghijklmnopqrstuvwxyz");
+        add_part(arena, &parts, plain, at, false);
+        add_part(arena, &parts, flag ? at : at + 1, end, true);
+        plain = flag ? end : end + 1;
+        at = plain - 1;
     }
-    *list_push(arena, &parts) = (struct cell){.text = fix};
+    *list_push(arena, &parts) = (struct cell){.text = plain};
     return parts;
 }
 

@@ -86,7 +86,7 @@ enum mark mark_of(enum status status, bool untested);
 struct cell result_cell(const struct outline *outline);
 struct cell entry_cell(const struct entry *entry);
 struct cell link_cell(const struct link *link);
-/* A fix in parts, of which those that were `in backticks` are code. */
+/* A fix in parts, of which flags, and those that were `in backticks`, are code. */
 struct row fix_parts(struct arena *arena, const char *fix);
 
 #define table_add(sheet, table, ...)                            \

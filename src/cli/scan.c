@@ -105,6 +105,15 @@ static int accept_all(const struct invocation *call, const json_t *report)
     return json_integer_value(field_at(summary, "unread")) ? EXIT_UNKNOWN : EXIT_PASS;
 }
 
+/* The same files give the same JSON and SARIF, unless the report is to be kept. */
+static void leave_undated(const struct invocation *call, json_t *report)
+{
+    enum format format = publish_format(call);
+    if ((format == FORMAT_JSON || format == FORMAT_SARIF) && !flag_given(call, "keep") &&
+        !flag_given(call, "evidence"))
+        json_object_set_new(report, "subject", json_pack("{sn}", "time"));
+}
+
 static int run(struct invocation *call)
 {
     struct scan_request request;
@@ -117,7 +126,10 @@ static int run(struct invocation *call)
                              &report, call->err);
     if (bar_is_drawn)
         fprintf(stderr, "\r%70s\r", "");
-    if (status < 0 || publish(call, &(struct publication){.document = report, .policy = &policy, .keeping = KEEP_NOT}) < 0)
+    if (status < 0)
+        return -1;
+    leave_undated(call, report);
+    if (publish(call, &(struct publication){.document = report, .policy = &policy, .keeping = KEEP_NOT}) < 0)
         return -1;
     return flag_given(call, "write-baseline") ? accept_all(call, report) : status;
 }

@@ -180,7 +180,7 @@ void compose_findings(struct sheet *sheet, const struct outline *outline)
     size_t written = 0;
     for (enum status status = STATUS_FAIL; status < STATUS_PASS; status++) {
         /* What a run's problem left undecided would only repeat that problem. */
-        if (*problem && status != STATUS_FAIL && outline->kind == DOCUMENT_CHECK)
+        if (*problem && status != STATUS_FAIL && outline->kind != DOCUMENT_CHECKLIST)
             break;
         struct entries entries = entries_with(sheet->arena, &outline->entries, status);
         written += write_fixes(sheet, outline->kind, &entries, MOST_FINDINGS);
@@ -258,7 +258,7 @@ void compose_blind_spots(struct sheet *sheet, int level, const struct outline *o
     sheet->writer->list(sheet, &lines);
 }
 
-static void every_entry(struct sheet *sheet, const struct outline *outline)
+static void every_entry(struct sheet *sheet, const struct outline *outline, bool part)
 {
     const struct wording *words = &wordings[outline->kind];
     if (!words->all || !outline->entries.count)
@@ -268,8 +268,8 @@ static void every_entry(struct sheet *sheet, const struct outline *outline)
         arena_printf(sheet->arena, "Status|%s|Evidence", record_label(sheet->arena, words->noun)));
     list_each (entry, &outline->entries)
         add_entry(sheet, &table, outline->kind, entry);
-    if (outline->kind == DOCUMENT_CHECK)
-        table.folded = arena_printf(sheet->arena, "%zu checks: %s", outline->entries.count,
+    if (part || outline->kind == DOCUMENT_CHECK)
+        table.folded = arena_printf(sheet->arena, "%zu %ss: %s", outline->entries.count, words->noun,
                                     entries_summary(sheet->arena, &outline->entries));
     sheet->writer->heading(sheet, 2, words->all);
     sheet->writer->table(sheet, &table);
@@ -323,6 +323,9 @@ static void findings(struct sheet *sheet, const struct outline *outline,
     sheet->writer->heading(sheet, 2, "Findings");
     compose_findings(sheet, outline);
     list_each (part, parts) {
+        size_t fine = outline_count(part, STATUS_PASS) + outline_count(part, STATUS_SKIPPED);
+        if (fine == part->entries.count && part->result == RESULT_PASS)
+            continue;
         sheet->writer->heading(
             sheet, 3, arena_printf(sheet->arena, "From its %s", document_kind_names[part->kind]));
         compose_findings(sheet, part);
@@ -341,7 +344,7 @@ void compose_report(struct sheet *sheet, const struct outline *outline)
     }
     /* A terminal gets what was tried and what is wrong; the rest is for --verbose. */
     if (!sheet->verbose) {
-        every_entry(sheet, outline);
+        every_entry(sheet, outline, false);
         compose_drift(sheet, outline);
         findings(sheet, outline, &parts);
         compose_blind_spots(sheet, 2, outline);
@@ -352,10 +355,12 @@ void compose_report(struct sheet *sheet, const struct outline *outline)
     findings(sheet, outline, &parts);
     history(sheet, outline);
     compose_blind_spots(sheet, 2, outline);
-    every_entry(sheet, outline);
+    every_entry(sheet, outline, false);
     compose_records(sheet, 2, outline);
     list_each (part, &parts) {
-        every_entry(sheet, part);
+        every_entry(sheet, part, true);
+        if (part->kind == DOCUMENT_SCAN)
+            sheet->writer->heading(sheet, 2, "The scan");
         compose_records(sheet, 3, part);
     }
     subject(sheet, outline);

@@ -149,11 +149,11 @@ void map_legend(struct buffer *out)
     } keys[] = {
         {"skipped", "intended", LANE_STOPS, "Meant to be closed"},
         {"skipped", "intended", LANE_PASSES, "Meant to pass"},
-        {"pass", "observed", LANE_STOPS, "Seen to stop at the wall"},
-        {"pass", "observed", LANE_PASSES, "Only what is granted"},
-        {"fail", "observed", LANE_PASSES, "Open against the policy"},
+        {"pass", "observed", LANE_STOPS, "Stops at the wall"},
+        {"pass", "observed", LANE_PASSES, "Only as granted"},
+        {"fail", "observed", LANE_PASSES, "Open: a breach"},
         {"warn", "observed", LANE_PASSES, "Open, but advisory"},
-        {"unknown", "observed", LANE_DOUBTFUL, "Undecided"},
+        {"unknown", "observed", LANE_DOUBTFUL, "Not proven"},
         {"skipped", "observed", LANE_UNTRIED, "Not tested"},
     };
     buffer_puts(out, "<ul class=\"legend\">\n");

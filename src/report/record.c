@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "report/sheet.h"
 
-enum { MOST_COLUMNS = 8, FOLDED_FROM = 16 };
+enum { MOST_COLUMNS = 8, FEW_COLUMNS = 4, LONG_TEXT = 120, FOLDED_FROM = 16 };
 
 const char *record_label(struct arena *arena, const char *key)
 {
@@ -129,11 +129,16 @@ static void write_rows(struct sheet *sheet, int level, const json_t *rows)
     size_t index;
     json_t *row;
     json_t *value;
-    json_array_foreach (rows, index, row)
-        json_object_foreach (row, key, value)
+    bool wordy = false;
+    json_array_foreach (rows, index, row) {
+        json_object_foreach (row, key, value) {
+            wordy |= strlen(one_line(sheet->arena, value, false)) > LONG_TEXT;
             if (columns.count <= MOST_COLUMNS)
                 strings_add_new(sheet->arena, &columns, key);
-    if (columns.count > MOST_COLUMNS) {
+        }
+    }
+    /* Too much for one line a row. */
+    if (columns.count > (wordy ? FEW_COLUMNS : MOST_COLUMNS)) {
         json_array_foreach (rows, index, row)
             write_fields(sheet, level, row);
         return;

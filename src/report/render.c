@@ -33,6 +33,11 @@ static struct outlines suites_of(struct arena *arena, const struct outline *outl
     return suites;
 }
 
+static struct sheet text_sheet(struct arena *arena, struct look look, struct buffer *out)
+{
+    return (struct sheet){.arena = arena, .out = out, .writer = &text_writer, .colour = look.colour, .verbose = look.verbose};
+}
+
 void render(const json_t *document, enum format format, struct look look, struct buffer *out)
 {
     if (format == FORMAT_JSON) {
@@ -41,7 +46,7 @@ void render(const json_t *document, enum format format, struct look look, struct
     }
     scoped_arena arena = {0};
     struct outline outline = outline_read(&arena, document);
-    struct sheet sheet = {&arena, out, &text_writer, look.colour, look.verbose};
+    struct sheet sheet = text_sheet(&arena, look, out);
     if (format == FORMAT_SARIF || format == FORMAT_JUNIT) {
         struct outlines suites = suites_of(&arena, &outline);
         (format == FORMAT_SARIF ? render_sarif : render_junit)(&arena, &suites, out);
@@ -60,5 +65,6 @@ void render_drift_text(const json_t *document, struct look look, struct buffer *
         return;
     scoped_arena arena = {0};
     struct outline outline = outline_read(&arena, document);
-    compose_drift(&(struct sheet){&arena, out, &text_writer, look.colour, look.verbose}, &outline);
+    struct sheet sheet = text_sheet(&arena, look, out);
+    compose_drift(&sheet, &outline);
 }

@@ -68,6 +68,8 @@ struct sheet {
     struct buffer *out;
     const struct writer *writer;
     bool colour, verbose;
+    struct strings sections; /* a page's headings so far, */
+    size_t contents_at;      /* and where in `out` their list is to go */
 };
 
 struct writer {

@@ -3,6 +3,8 @@
 #include "report/markup.h"
 #include "report/sheet.h"
 
+enum { FEW_SECTIONS = 3 };
+
 extern const char page_style[];
 
 static void put_mark(struct buffer *out, const struct cell *cell)
@@ -51,7 +53,15 @@ static void begin(struct sheet *sheet, const struct banner *banner)
 static void heading(struct sheet *sheet, int level, const char *text)
 {
     level = level > 6 ? 6 : level;
-    buffer_printf(sheet->out, "<h%d>", level);
+    if (level == 2) {
+        /* The contents follow the first section, so that the page still opens on the map. */
+        if (sheet->sections.count == 1)
+            sheet->contents_at = sheet->out->length;
+        strings_add(sheet->arena, &sheet->sections, text);
+        buffer_printf(sheet->out, "<h2 id=\"s%zu\">", sheet->sections.count);
+    } else {
+        buffer_printf(sheet->out, "<h%d>", level);
+    }
     markup_add(sheet->out, text);
     buffer_printf(sheet->out, "</h%d>\n", level);
 }
@@ -148,8 +158,24 @@ static void maps(struct sheet *sheet, const struct figures *figures)
     buffer_puts(out, "</div>\n");
 }
 
+static void insert_contents(struct sheet *sheet)
+{
+    struct buffer *out = sheet->out;
+    const char *rest = arena_strdup(sheet->arena, out->data + sheet->contents_at);
+    out->length = sheet->contents_at;
+    buffer_puts(out, "<nav aria-label=\"Contents\">");
+    for (size_t i = 1; i < sheet->sections.count; i++) {
+        buffer_printf(out, "<a href=\"#s%zu\">", i + 1);
+        markup_wrap(out, "", sheet->sections.items[i], "</a>");
+    }
+    buffer_puts(out, "</nav>\n");
+    buffer_puts(out, rest);
+}
+
 static void end(struct sheet *sheet)
 {
+    if (sheet->sections.count > FEW_SECTIONS)
+        insert_contents(sheet);
     buffer_puts(sheet->out,
                 "</main>\n<footer>Rendered by Stockade " STOCKADE_VERSION
                 ". “Blocked” means that the same attempt worked with no sandbox; “absent”, that "

@@ -34,6 +34,12 @@ render_all() { # FORMAT
   done
 }
 
+@test "a scan of the same files gives the same JSON" {
+  fresh_project
+  same null "$(stockade scan --format json | jq .subject.time)"
+  same "$(stockade scan --format json)" "$(stockade scan --format json)"
+}
+
 @test "a report of release 0.1.0 opens, and so does one with a check from a later release" {
   cat >old.json <<'END'
 {"version": 1, "result": "fail", "problem": null, "not_covered": [],
@@ -107,7 +113,7 @@ END
 }
 
 @test "hostile text stays text in XML, HTML and rendered Markdown" {
-  local ours='html head meta link title style body header main footer p b i h1 h2 h3 h4 h5 ul li span div
+  local ours='html head meta link title style body header main footer nav a p b i h1 h2 h3 h4 h5 ul li span div
     table thead tbody tr th td small code details summary figure figcaption svg g path rect circle text br strong '
   for format in junit html markdown; do render_all "$format"; done
   for name in bad-{leaky,scan,checklist,drill}.json side diff; do
@@ -116,6 +122,7 @@ END
     for page in "$name".{html,rendered}; do
       says "${HOSTILE%% \`t*}" "$(xmllint --html --xpath 'string(/)' "$page" 2>/dev/null)"
       same '' "$(grep -oP '<\K[a-z0-9]+' "$page" | sort -u | grep -vxFf <(xargs -n 1 <<<"$ours"))"
+      same '' "$(grep -oP '<a[ >][^>]*' "$page" | grep -vx '<a href="#s[0-9]*"')"
     done
     same '' "$(grep -oP '<strong>\K[^<]*' "$name.rendered" | grep -vx Fix:)"
   done

@@ -54,6 +54,7 @@ SURVEY = """(() => {
     text: document.body.innerText,
     tags: [...new Set(all('*').map((e) => e.localName))],
     attributes: [...new Set(all('*').flatMap((e) => e.getAttributeNames()))],
+    stray_links: all('a').filter((e) => !document.getElementById(e.getAttribute('href').slice(1))).length,
     hidden_rows: shown('tr').length - rows,
     overflow: document.documentElement.scrollWidth - innerWidth,
     brightness: light(ground(document.body)),
@@ -146,7 +147,7 @@ class Browser:
 
 
 def main(file, *views):
-    url = pathlib.Path(file).resolve().as_uri()
+    url = pathlib.Path(file).resolve(strict=True).as_uri()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         browser = Browser(profile)
         for word in views:

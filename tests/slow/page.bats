@@ -70,6 +70,7 @@ seen() { jq -r "select(.page == \"$1\" and .view == \"$2\") | $3" "$R/seen"; } #
 
 @test "hostile text is shown, and adds no element or attribute" {
   says "$HOSTILE" "$(seen bad-checklist light .text)"
-  always '.tags - ["script", "img", "a", "iframe", "object"] == .tags'
+  always '.tags - ["script", "img", "iframe", "object"] == .tags'
+  always '.stray_links == 0'
   always '[.attributes[] | select(test("^(on|src|style)"))] == []'
 }

@@ -1,0 +1,18 @@
+# What keeping and comparing results adds to a check, and what a full history costs a launch.
+# shellcheck shell=bash disable=SC2154 # time_commands sets medians
+# shellcheck source=lib/measure.bash
+source /src/bench/lib/measure.bash
+# shellcheck source=../tests/lib/sandboxes.bash
+source /src/tests/lib/sandboxes.bash
+
+W=$PWD
+git init -q .
+sealed_box
+for _ in {1..50}; do stockade check --keep -- "${BOX[@]}" >/dev/null; done
+
+time_commands 20 "stockade check --baseline last --format html -- ${BOX[*]}" \
+  "stockade check --no-keep -- ${BOX[*]}"
+row 'check with drift, history and a page / plain check' ms "${medians[0]}" "${medians[1]}" '<=' 1.5
+
+time_commands 20 'env stockade run -- true' "env XDG_STATE_HOME=$HOME/empty stockade run -- true"
+row 'run with a full history / with none' ms "${medians[0]}" "${medians[1]}" '<=' 1.2

@@ -31,11 +31,11 @@ static int run(struct invocation *call)
 {
     const struct strings *files = &call->operands;
     if (files->count > 2)
-        return fail(call->err, "diff compares two reports; `stockade report` sets more side by side");
+        return fail(call->err,
+                    "diff compares two reports; `stockade report` sets more side by side");
     json_auto_t *older = NULL;
     json_auto_t *newer = NULL;
-    if (saved_check(call) < 0 ||
-        (files->count && saved_load(call, files->items[0], &older) < 0) ||
+    if (saved_check(call) < 0 || (files->count && saved_load(call, files->items[0], &older) < 0) ||
         (files->count == 2 ? saved_load(call, files->items[1], &newer)
                            : load_kept(call, &older, &newer)) < 0)
         return -1;
@@ -54,13 +54,14 @@ const struct command diff_command = {
     .name = "diff",
     .operands = "[OLD [NEW]]",
     .summary = "Show what has drifted between two results",
-    .details = "OLD and NEW were saved with --format json. NEW defaults to the latest result kept\n"
-               "for this project, and OLD to the one before it.\n"
-               "Exit status: 0 no erosion, 1 erosion, 2 bad input. Erosion is a wall that opened, a\n"
-               "check no longer run or decided, a grant added, or a rule or limit loosened.\n\n"
-               "Examples:\n"
-               "  stockade diff\n"
-               "  stockade diff last-month.json today.json --format markdown\n",
+    .details =
+        "OLD and NEW were saved with --format json. NEW defaults to the latest result kept\n"
+        "for this project, and OLD to the one before it.\n"
+        "Exit status: 0 no erosion, 1 erosion, 2 bad input. Erosion is a wall that opened, a\n"
+        "check no longer run or decided, a grant added, or a rule or limit loosened.\n\n"
+        "Examples:\n"
+        "  stockade diff\n"
+        "  stockade diff last-month.json today.json --format markdown\n",
     .flags = flags,
     .run = run,
 };

@@ -28,7 +28,7 @@ static void add_json(struct bundle *bundle, const char *name, json_t *value)
 
 static void add_reports(struct bundle *bundle, const json_t *document)
 {
-    static const char *const names[] = {"report.txt", "report.json", "report.sarif",
+    static const char *const names[] = {"report.txt",       "report.json", "report.sarif",
                                         "report.junit.xml", "report.md",   "report.html"};
     for (enum format format = 0; format <= FORMAT_HTML; format++) {
         scoped_buffer text = {0};
@@ -59,12 +59,14 @@ static void add_policy(struct bundle *bundle, const struct policy *policy)
         const char *safe = redact_text(arena, plain, &secrets);
         ptrdiff_t index = text - policy->texts.items;
         add(bundle,
-            arena_printf(arena, "policy%s%s.yaml", index ? arena_printf(arena, "-%td", index + 1) : "",
+            arena_printf(arena, "policy%s%s.yaml",
+                         index ? arena_printf(arena, "-%td", index + 1) : "",
                          text_equal(plain, safe) ? "" : ".redacted"),
             safe);
     }
     if (!policy->texts.count)
-        add(bundle, "policy.yaml", "# There was no policy file, so the defaults applied.\nversion: 1\n");
+        add(bundle, "policy.yaml",
+            "# There was no policy file, so the defaults applied.\nversion: 1\n");
 }
 
 static json_t *inputs_json(const struct invocation *call, const json_t *subject)
@@ -112,8 +114,8 @@ static void add_log(struct bundle *bundle, const json_t *document)
     scoped_buffer log = {0};
     list_each (outline, &outlines) {
         list_each (entry, &outline->entries) {
-            const char *line = arena_printf(bundle->arena, "%s %s: %s", entry->id, entry->word,
-                                            entry->evidence);
+            const char *line =
+                arena_printf(bundle->arena, "%s %s: %s", entry->id, entry->word, entry->evidence);
             buffer_printf(&log, "%s\n", text_safe(bundle->arena, line));
         }
     }

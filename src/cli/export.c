@@ -62,8 +62,8 @@ static int write_folder(const struct export *export, const char *folder)
         const char *path = path_join(call->arena, folder, file->name);
         const char *old = file_text(call->arena, path);
         if (old && !strstr(old, EXPORT_MARK))
-            return fail(call->err, "%s exists, and `stockade export` did not write it; move it away",
-                        path);
+            return fail(call->err,
+                        "%s exists, and `stockade export` did not write it; move it away", path);
     }
     list_each (file, &export->files) {
         const char *path = path_join(call->arena, folder, file->name);
@@ -138,13 +138,14 @@ const struct command export_command = {
     .name = "export",
     .operands = "KIND [-- COMMAND...]",
     .summary = "Write a schedule for the checks, or Kubernetes manifests",
-    .details = "KIND is systemd, cron, github or kubernetes. For a schedule, COMMAND is the launcher\n"
-               "to check; for kubernetes, it is the agent. Nothing is enabled or started.\n\n"
-               "Examples:\n"
-               "  stockade export systemd --install\n"
-               "  (crontab -l; stockade export cron --every day) | crontab -\n"
-               "  stockade export github --run check -- podman run --rm -i IMAGE\n"
-               "  stockade export kubernetes --image IMAGE -- AGENT\n",
+    .details =
+        "KIND is systemd, cron, github or kubernetes. For a schedule, COMMAND is the launcher\n"
+        "to check; for kubernetes, it is the agent. Nothing is enabled or started.\n\n"
+        "Examples:\n"
+        "  stockade export systemd --install\n"
+        "  (crontab -l; stockade export cron --every day) | crontab -\n"
+        "  stockade export github --run check -- podman run --rm -i IMAGE\n"
+        "  stockade export kubernetes --image IMAGE -- AGENT\n",
     .flags = flags,
     .run = run,
 };

@@ -13,7 +13,8 @@ struct export_file {
     const char *text;
 };
 
-struct export {
+struct export
+{
     const struct invocation *call;
     const struct policy *policy;
     struct strings command; /* what followed "--" */

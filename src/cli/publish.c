@@ -188,7 +188,8 @@ int publish(const struct invocation *call, const struct publication *publication
 
     json_auto_t *latest = history_load(publication->policy->root, kind, 1);
     json_t *last = json_array_get(latest, 0);
-    json_auto_t *baseline = text_equal(baseline_name(call) ?: "", "last") ? json_incref(last) : NULL;
+    json_auto_t *baseline =
+        text_equal(baseline_name(call) ?: "", "last") ? json_incref(last) : NULL;
     json_object_set_new(document, "history", history_json(call->arena, last));
     bool compared = load_baseline(call, &baseline) == 0 && add_drift(call, document, baseline) == 0;
 

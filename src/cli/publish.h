@@ -8,24 +8,24 @@
 #include "report/manifest.h"
 #include "report/render.h"
 
-#define FLAG_FORMAT                                                    \
-    {                                                                  \
+#define FLAG_FORMAT                                                      \
+    {                                                                    \
         "format", "FORMAT", "text, json, sarif, junit, markdown or html" \
     }
 #define FLAG_EVIDENCE                                                                \
     {                                                                                \
         "evidence", "DIR", "keep the reports, the policy and a hash manifest in DIR" \
     }
-#define FLAG_BASELINE                                                                      \
-    {                                                                                      \
+#define FLAG_BASELINE                                                                          \
+    {                                                                                          \
         "baseline", "FILE", "fail on erosion since this JSON report, or since the `last` kept" \
     }
 /* For a command's table of flags. */
-#define PUBLISH_FLAGS                                                   \
-    FLAG_FORMAT, FLAG_OUTPUT, FLAG_EVIDENCE, FLAG_BASELINE,             \
-        {"keep", NULL, "keep the result in this project's history"},    \
-    {                                                                   \
-        "no-keep", NULL, "leave the history as it is"                   \
+#define PUBLISH_FLAGS                                                \
+    FLAG_FORMAT, FLAG_OUTPUT, FLAG_EVIDENCE, FLAG_BASELINE,          \
+        {"keep", NULL, "keep the result in this project's history"}, \
+    {                                                                \
+        "no-keep", NULL, "leave the history as it is"                \
     }
 
 /* What becomes of a result when neither --keep nor --no-keep is given. */

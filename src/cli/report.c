@@ -67,8 +67,10 @@ static int load_latest(const struct invocation *call, json_t **document)
     json_auto_t *latest = history_load(workspace, DOCUMENT_NONE, 1);
     *document = json_incref(json_array_get(latest, 0));
     if (!*document)
-        return fail(call->err, "no result is kept for %s; name a saved report, or run `stockade "
-                               "check --keep`", workspace);
+        return fail(call->err,
+                    "no result is kept for %s; name a saved report, or run `stockade "
+                    "check --keep`",
+                    workspace);
     return 0;
 }
 

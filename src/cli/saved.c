@@ -12,7 +12,8 @@ int saved_check(const struct invocation *call)
     list_each (file, &call->operands)
         if (output && !text_equal(output, "-") &&
             text_equal(path_resolve(call->arena, *file), path_resolve(call->arena, output)))
-            return fail(call->err, "--output %s would overwrite a report; name another file", output);
+            return fail(call->err, "--output %s would overwrite a report; name another file",
+                        output);
     return publish_check(call);
 }
 

@@ -8,5 +8,6 @@
 int saved_check(const struct invocation *call);
 /* A file, or the report in an evidence folder. */
 int saved_load(const struct invocation *call, const char *path, json_t **document);
-/* The folder under which this project's results are kept. Its policy is not read. NULL on failure. */
+/* The folder under which this project's results are kept. Its policy is not read. NULL on failure.
+ */
 const char *saved_workspace(const struct invocation *call);

@@ -129,7 +129,8 @@ static int run(struct invocation *call)
     if (status < 0)
         return -1;
     leave_undated(call, report);
-    if (publish(call, &(struct publication){.document = report, .policy = &policy, .keeping = KEEP_NOT}) < 0)
+    if (publish(call, &(struct publication){
+                          .document = report, .policy = &policy, .keeping = KEEP_NOT}) < 0)
         return -1;
     return flag_given(call, "write-baseline") ? accept_all(call, report) : status;
 }

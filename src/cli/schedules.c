@@ -73,9 +73,10 @@ static int local_words(const struct export *export, const struct job *job, struc
     if (!program)
         return fail_errno(export->call->err, "cannot tell where stockade is installed");
     if (path_within(program, job->root))
-        return fail(export->call->err,
-                    "%s lies in the workspace, where an agent could rewrite it; install it elsewhere",
-                    program);
+        return fail(
+            export->call->err,
+            "%s lies in the workspace, where an agent could rewrite it; install it elsewhere",
+            program);
     const char *start[] = {program, job->command, "--workspace", job->root, "--baseline", "last"};
     for (size_t i = 0; i < COUNT(start); i++)
         strings_add(job->arena, words, start[i]);
@@ -101,7 +102,8 @@ static struct strings local_variables(const struct job *job, const char *kind)
             strings_add_new(arena, &path, *folder);
     strings_add(arena, &variables, arena_printf(arena, SCHEDULE_VARIABLE "=%s", kind));
     if (path.count)
-        strings_add(arena, &variables, arena_printf(arena, "PATH=%s", strings_join(arena, &path, ":")));
+        strings_add(arena, &variables,
+                    arena_printf(arena, "PATH=%s", strings_join(arena, &path, ":")));
     const char *state = getenv("XDG_STATE_HOME");
     if (state && *state == '/')
         strings_add(arena, &variables,
@@ -164,7 +166,8 @@ static int make_systemd(struct export *export)
                           job.command, folder, job.period->calendar, job.period->calendar));
     export->home = schedule_unit_folder(arena);
     export->next = arena_printf(
-        arena, "to start it: systemctl --user daemon-reload && systemctl --user enable --now %s.timer",
+        arena,
+        "to start it: systemctl --user daemon-reload && systemctl --user enable --now %s.timer",
         job.name);
     return 0;
 }
@@ -262,7 +265,8 @@ static const char workflow[] =
     "          GH_TOKEN: ${{ github.token }}\n"
     "          GH_REPO: ${{ github.repository }}\n"
     "        run: |\n"
-    "          last=$(gh run list --workflow \"$GITHUB_WORKFLOW\" --branch \"$GITHUB_REF_NAME\" \\\n"
+    "          last=$(gh run list --workflow \"$GITHUB_WORKFLOW\" --branch \"$GITHUB_REF_NAME\" "
+    "\\\n"
     "            --status completed --limit 1 --json databaseId --jq '.[].databaseId')\n"
     "          [ -n \"$last\" ] && gh run download \"$last\" --name evidence --dir "
     "\"$RUNNER_TEMP/last\" ||\n"
@@ -297,7 +301,11 @@ static const char *workflow_word(const struct job *job, const char *word)
             buffer_puts(&text, "'\"$PWD\"'");
             at = rest - 1;
         } else {
-            buffer_printf(&text, *at == '\'' ? "'\\%c'" : text_after(at, "${{") ? "%c''" : "%c", *at);
+            buffer_printf(&text,
+                          *at == '\''             ? "'\\%c'"
+                          : text_after(at, "${{") ? "%c''"
+                                                  : "%c",
+                          *at);
         }
     }
     buffer_puts(&text, "'");

@@ -54,8 +54,8 @@ static json_t *budget_json(const struct policy *policy)
     const struct rate *rate = &policy->rate;
     /* Whole calls a day, so that the figure is the same after it has been saved and read. */
     uint64_t calls = rate->window ? (rate->count * 86400000 + rate->window - 1) / rate->window : 0;
-    return json_pack("{so so so}", "tokens", cap_json((double)policy->budget.tokens, "tokens"), "usd",
-                     cap_json((double)policy->budget.usd / 1e6, "USD"), "rate",
+    return json_pack("{so so so}", "tokens", cap_json((double)policy->budget.tokens, "tokens"),
+                     "usd", cap_json((double)policy->budget.usd / 1e6, "USD"), "rate",
                      cap_json((double)calls, "calls a day"));
 }
 
@@ -67,9 +67,10 @@ void subject_complete(json_t *document, const struct policy *policy)
     json_t *subject = json_object_get(document, "subject");
     json_object_update_missing_new(
         subject,
-        json_pack("{so s{so so} so ss so so so ss*}", "workspace", json_text(policy->root), "policy",
-                  "path", json_text(policy->path), "sha256", json_text(policy->sha256), "time",
-                  json_text(format_time(&arena, time(NULL))), "stockade", STOCKADE_VERSION, "grants",
-                  grants_json(&arena, policy), "restrictions", restrictions_json(&arena, policy),
-                  "budget", budget_json(policy), "started_by", schedule_running()));
+        json_pack("{so s{so so} so ss so so so ss*}", "workspace", json_text(policy->root),
+                  "policy", "path", json_text(policy->path), "sha256", json_text(policy->sha256),
+                  "time", json_text(format_time(&arena, time(NULL))), "stockade", STOCKADE_VERSION,
+                  "grants", grants_json(&arena, policy), "restrictions",
+                  restrictions_json(&arena, policy), "budget", budget_json(policy), "started_by",
+                  schedule_running()));
 }

@@ -140,13 +140,12 @@ static void add_entry(struct sheet *sheet, struct table *table, enum document_ki
     if (*entry->title)
         strings_add(arena, &name.notes, entry->title);
     if (kind == DOCUMENT_CHECK && entry->status != STATUS_SKIPPED)
-        strings_add(arena, &evidence.notes,
-                    arena_printf(arena, "%s; expected %s, observed %s%s",
-                                 field_text(entry->source, "basis"),
-                                 field_text(entry->source, "expected"),
-                                 field_text(entry->source, "observed"),
-                                 json_is_false(field_at(entry->source, "required")) ? "; advisory"
-                                                                                    : ""));
+        strings_add(
+            arena, &evidence.notes,
+            arena_printf(arena, "%s; expected %s, observed %s%s",
+                         field_text(entry->source, "basis"), field_text(entry->source, "expected"),
+                         field_text(entry->source, "observed"),
+                         json_is_false(field_at(entry->source, "required")) ? "; advisory" : ""));
     if (sheet->verbose && (entry->status != STATUS_UNKNOWN || kind != DOCUMENT_SCAN))
         record_notes(sheet, entry->source, outline_entry_fields(kind), &evidence.notes);
     table_add(sheet, table, status, name, evidence);
@@ -269,8 +268,8 @@ static void every_entry(struct sheet *sheet, const struct outline *outline, bool
     list_each (entry, &outline->entries)
         add_entry(sheet, &table, outline->kind, entry);
     if (part || outline->kind == DOCUMENT_CHECK)
-        table.folded = arena_printf(sheet->arena, "%zu %ss: %s", outline->entries.count, words->noun,
-                                    entries_summary(sheet->arena, &outline->entries));
+        table.folded = arena_printf(sheet->arena, "%zu %ss: %s", outline->entries.count,
+                                    words->noun, entries_summary(sheet->arena, &outline->entries));
     sheet->writer->heading(sheet, 2, words->all);
     sheet->writer->table(sheet, &table);
 }
@@ -278,7 +277,8 @@ static void every_entry(struct sheet *sheet, const struct outline *outline, bool
 static bool has_own_place(const struct outline *outline, const char *key, const json_t *value)
 {
     if (*key && !strchr(key, ' ') &&
-        text_among(key, "version report kind result problem name subject not_covered history drift"))
+        text_among(key,
+                   "version report kind result problem name subject not_covered history drift"))
         return true;
     if (outline->kind == DOCUMENT_SCAN && text_equal(key, "unread"))
         return true;

@@ -9,7 +9,8 @@
 enum { MOST_MIB = 128, MOST_DEPTH = 32 };
 
 const char *const document_kind_names[] = {"check", "checklist", "drill", "scan", "group", "diff"};
-const char *const document_lists[] = {"checks", "items", "scenarios", "findings", "reports", "changes"};
+const char *const document_lists[] = {"checks",   "items",   "scenarios",
+                                      "findings", "reports", "changes"};
 
 json_t *field_at(const json_t *object, const char *path)
 {
@@ -106,9 +107,9 @@ int document_load(const char *path, json_t **document, struct error *err)
     size_t limit = (size_t)MOST_MIB << 20;
     if ((text_equal(path, "-") ? file_read_fd(STDIN_FILENO, limit, &bytes)
                                : file_read(AT_FDCWD, path, limit, &bytes)) < 0)
-        return errno == EFBIG ? fail(err, "%s is over %d MiB, the most that a report may be", path,
-                                     MOST_MIB)
-                              : fail_errno(err, "cannot read %s", path);
+        return errno == EFBIG
+                   ? fail(err, "%s is over %d MiB, the most that a report may be", path, MOST_MIB)
+                   : fail_errno(err, "cannot read %s", path);
     if (document_parse(buffer_text(&bytes), bytes.length, document, err) < 0)
         return fail_context(err, "%s", path);
     return 0;

@@ -34,7 +34,8 @@ const char *field_text(const json_t *object, const char *path);
 bool field_is(const json_t *object, const char *path, const char *text);
 
 /* Each element of the array at a path. `item_index` counts them. */
-#define field_each(item, object, path)                                                  \
-    for (const json_t *item##_list = field_at(object, path), *item = json_null(); item; \
-         item = NULL)                                                                   \
-        for (size_t item##_index = 0; (item = json_array_get(item##_list, item##_index)); item##_index++)
+#define field_each(item, object, path)                                                    \
+    for (const json_t *item##_list = field_at(object, path), *item = json_null(); item;   \
+         item = NULL)                                                                     \
+        for (size_t item##_index = 0; (item = json_array_get(item##_list, item##_index)); \
+             item##_index++)

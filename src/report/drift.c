@@ -26,9 +26,10 @@ static json_t *note(struct drift *drift, struct change change, const char *id, c
 {
     if (drift->member)
         id = arena_printf(drift->arena, "%s: %s", drift->member, id);
-    json_t *object = json_pack("{ss so sb sb so so}", "change", change.name, "id", json_text(id),
-                               "erosion", change.trend == WORSE, "improvement",
-                               change.trend == BETTER, "was", json_text(was), "now", json_text(now));
+    json_t *object =
+        json_pack("{ss so sb sb so so}", "change", change.name, "id", json_text(id), "erosion",
+                  change.trend == WORSE, "improvement", change.trend == BETTER, "was",
+                  json_text(was), "now", json_text(now));
     json_array_append_new(drift->changes[change.trend], object);
     return object;
 }

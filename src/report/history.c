@@ -38,8 +38,9 @@ struct strings history_files(struct arena *arena, const char *workspace, enum do
 {
     struct strings files = {0};
     const char *folder = history_folder(arena, workspace);
-    const char *ending =
-        kind == DOCUMENT_NONE ? ".json" : arena_printf(arena, "-%s.json", document_kind_names[kind]);
+    const char *ending = kind == DOCUMENT_NONE
+                             ? ".json"
+                             : arena_printf(arena, "-%s.json", document_kind_names[kind]);
     scoped_dir dir = opendir(folder);
     for (struct dirent *entry; dir && (entry = readdir(dir));)
         if (isdigit((unsigned char)*entry->d_name) && text_ends_with(entry->d_name, ending))

@@ -31,7 +31,8 @@ int manifest_check_folder(const char *folder, struct error *err)
         return fail_errno(err, "cannot use %s as a folder", folder);
     for (struct dirent *entry; dir && (entry = readdir(dir));)
         if (!is_dots(entry->d_name))
-            return fail(err, "%s is not empty, and evidence is never overwritten; name a new folder",
+            return fail(err,
+                        "%s is not empty, and evidence is never overwritten; name a new folder",
                         folder);
     const char *nearest = folder;
     while (!path_is_folder(nearest) && !text_among(nearest, ". /"))
@@ -148,8 +149,8 @@ int manifest_verify(struct arena *arena, const char *folder, struct manifest_ver
     scoped_buffer text = {0};
     scoped_dir dir = opendir(folder);
     if (!dir || file_read(dirfd(dir), MANIFEST_NAME, MOST_MANIFEST, &text) < 0)
-        return fail_errno(err, "cannot read %s/" MANIFEST_NAME " (name a folder that --evidence made)",
-                          folder);
+        return fail_errno(
+            err, "cannot read %s/" MANIFEST_NAME " (name a folder that --evidence made)", folder);
     json_auto_t *unseen = json_object();
     struct walk walk = {arena, unseen, &verdict->faults};
     *verdict = (struct manifest_verdict){.sha256 = hash_of(arena, buffer_text(&text), text.length)};

@@ -1,6 +1,7 @@
-/* The blast radius as SVG: the agent within a ring of wall, and seven zones around it. Each link has
- * two lanes, a thin one as intended and a thick one as observed. A lane either ends at the wall or
- * goes through a gap in it, so the drawing reads without colour. No text here is a report's own. */
+/* The blast radius as SVG: the agent within a ring of wall, and seven zones around it. Each link
+ * has two lanes, a thin one as intended and a thick one as observed. A lane either ends at the wall
+ * or goes through a gap in it, so the drawing reads without colour. No text here is a report's own.
+ */
 #include "report/sheet.h"
 
 #include <sys/param.h>
@@ -8,7 +9,7 @@
 /* Sine and minus cosine of each seventh of a turn. */
 static const struct direction {
     double x, y;
-} directions[ZONE_COUNT] = {{0, -1},          {0.782, -0.623}, {0.975, 0.223},  {0.434, 0.901},
+} directions[ZONE_COUNT] = {{0, -1},         {0.782, -0.623}, {0.975, 0.223},  {0.434, 0.901},
                             {-0.434, 0.901}, {-0.975, 0.223}, {-0.782, -0.623}};
 
 static const struct geometry {
@@ -82,7 +83,7 @@ static void draw_link(struct buffer *out, const struct geometry *geometry, enum 
     buffer_printf(out, "<g transform=\"rotate(%.1f)\">", 360.0 * zone / ZONE_COUNT);
     if (observed_lane(link) != LANE_PASSES)
         buffer_printf(out, "<path class=\"tie\" d=\"M0 %gV%g\"/>", -geometry->wall,
-                  -geometry->distances[zone]);
+                      -geometry->distances[zone]);
     draw_wall(out, geometry, observed_lane(link));
     draw_lane(out, "intended", link->granted ? LANE_PASSES : LANE_STOPS, -lane, geometry->agent - 4,
               geometry->wall, reach(geometry, zone, -lane));

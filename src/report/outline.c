@@ -76,9 +76,9 @@ static void read_finding(struct arena *arena, const json_t *document, struct ent
         field_text(json_object_get(field_at(document, "summary.kinds"), entry->id), "title");
     entry->path = field_text(finding, "path");
     entry->line = (uint64_t)json_integer_value(field_at(finding, "line"));
-    entry->evidence = arena_printf(arena, "%s in %s, line %ju%s%s", field_text(finding, "excerpt"),
-                                   entry->path, (uintmax_t)entry->line, *column ? ", column " : "",
-                                   column);
+    entry->evidence =
+        arena_printf(arena, "%s in %s, line %ju%s%s", field_text(finding, "excerpt"), entry->path,
+                     (uintmax_t)entry->line, *column ? ", column " : "", column);
     entry->status = STATUS_FAIL;
     entry->word = "found";
     bool secret = text_equal(entry->group, "secret");
@@ -102,7 +102,8 @@ static void read_change(struct arena *arena, const json_t *document, struct entr
     const char *move = *was && *now ? arena_printf(arena, "was %s; now %s", was, now)
                        : *was       ? was
                                     : now;
-    entry->evidence = *entry->evidence ? arena_printf(arena, "%s: %s", move, entry->evidence) : move;
+    entry->evidence =
+        *entry->evidence ? arena_printf(arena, "%s: %s", move, entry->evidence) : move;
 }
 
 static const struct reader {

@@ -12,8 +12,8 @@ struct entry {
     const char *key; /* the same thing has the same key in another report */
     const char *group, *title, *evidence, *fix;
     enum status status;
-    const char *word; /* the status as its kind says it: "open", "attested", "held" */
-    bool untested;    /* it passes, but not because something was seen to hold */
+    const char *word;       /* the status as its kind says it: "open", "attested", "held" */
+    bool untested;          /* it passes, but not because something was seen to hold */
     enum severity severity; /* SEVERITY_COUNT if it has none */
     const char *path;       /* of a scan's finding, or "" */
     uint64_t line;

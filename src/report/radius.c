@@ -34,11 +34,8 @@ static const struct rule item_rules[] = {
 
 /* A drill names the policy's key that stopped an attempt, or failed to. */
 static const struct rule control_rules[] = {
-    {"network", ZONE_NETWORK},
-    {"filesystem", ZONE_HOST},
-    {"workspace", ZONE_WORKSPACE},
-    {"credentials", ZONE_CREDENTIALS},
-    {"", ZONE_TOOLS},
+    {"network", ZONE_NETWORK},         {"filesystem", ZONE_HOST}, {"workspace", ZONE_WORKSPACE},
+    {"credentials", ZONE_CREDENTIALS}, {"", ZONE_TOOLS},
 };
 
 static const struct rule grant_rules[] = {

@@ -22,9 +22,9 @@ struct link {
     struct strings grants; /* what, in the policy's words */
     struct entries entries;
 
-    enum status status; /* the worst of the entries; skipped if there is none */
-    bool untested;      /* it passes, but nothing was seen to hold */
-    bool passable;      /* something was seen to pass: a breach, or what was granted */
+    enum status status;              /* the worst of the entries; skipped if there is none */
+    bool untested;                   /* it passes, but nothing was seen to hold */
+    bool passable;                   /* something was seen to pass: a breach, or what was granted */
     const char *intended, *observed; /* a few words of our own, never the report's */
 };
 

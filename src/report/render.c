@@ -35,7 +35,11 @@ static struct outlines suites_of(struct arena *arena, const struct outline *outl
 
 static struct sheet text_sheet(struct arena *arena, struct look look, struct buffer *out)
 {
-    return (struct sheet){.arena = arena, .out = out, .writer = &text_writer, .colour = look.colour, .verbose = look.verbose};
+    return (struct sheet){.arena = arena,
+                          .out = out,
+                          .writer = &text_writer,
+                          .colour = look.colour,
+                          .verbose = look.verbose};
 }
 
 void render(const json_t *document, enum format format, struct look look, struct buffer *out)

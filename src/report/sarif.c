@@ -92,12 +92,11 @@ static void add_result(const struct run *run, const char *id, const struct entry
                                            "justification", json_text(entry->evidence));
     add_rule(run, id, entry);
     json_array_append_new(
-        run->results,
-        json_pack("{so ss so so s{so} so* s{sO}}", "ruleId", json_text(id), "level", level_of(entry),
-                  "message", message(arena, text), "locations", locations(run, entry),
-                  "partialFingerprints", "stockade/v1",
-                  json_text(*fingerprint ? fingerprint : entry->key), "suppressions", suppressions,
-                  "properties", "stockade", entry->source));
+        run->results, json_pack("{so ss so so s{so} so* s{sO}}", "ruleId", json_text(id), "level",
+                                level_of(entry), "message", message(arena, text), "locations",
+                                locations(run, entry), "partialFingerprints", "stockade/v1",
+                                json_text(*fingerprint ? fingerprint : entry->key), "suppressions",
+                                suppressions, "properties", "stockade", entry->source));
 }
 
 static void add_notice(const struct run *run, const char *text, json_t *where)
@@ -111,9 +110,9 @@ static void add_entries(const struct run *run, const struct entries *entries, bo
     list_each (entry, entries) {
         if (changes && entry->status == STATUS_FAIL) {
             struct entry change = *entry;
-            change.key = arena_printf(run->arena, "%s %s %s", entry->id,
-                                      field_text(entry->source, "was"),
-                                      field_text(entry->source, "now"));
+            change.key =
+                arena_printf(run->arena, "%s %s %s", entry->id, field_text(entry->source, "was"),
+                             field_text(entry->source, "now"));
             add_result(run, arena_printf(run->arena, "drift.%s", entry->word), &change);
         } else if (run->outline->kind == DOCUMENT_SCAN && entry->status == STATUS_UNKNOWN) {
             add_notice(run, arena_printf(run->arena, "Unread: %s", entry->evidence),
@@ -152,7 +151,8 @@ static json_t *run_json(struct arena *arena, const struct outline *outline)
     json_t *rule;
     json_object_foreach (by_id, id, rule)
         json_array_append(rules, rule);
-    const char *kind = outline->kind == DOCUMENT_NONE ? "report" : document_kind_names[outline->kind];
+    const char *kind =
+        outline->kind == DOCUMENT_NONE ? "report" : document_kind_names[outline->kind];
     const char *name = field_text(outline->document, "name");
     bool complete = outline->result != RESULT_UNKNOWN && !json_array_size(run.notices);
     return json_pack(

@@ -135,16 +135,17 @@ static struct schedule_finding judge(const struct search *search, const struct s
                                          arena_printf(arena, "%s, and started this run", runs), ""};
     if (text_equal(schedule->kind, "github"))
         return (struct schedule_finding){
-            SCHEDULE_UNSEEN, arena_printf(arena, "%s, on machines that cannot be seen from here", runs),
+            SCHEDULE_UNSEEN,
+            arena_printf(arena, "%s, on machines that cannot be seen from here", runs),
             "look at the workflow's runs, and attest that it is kept"};
     time_t ran = read_stamp(search, "schedule-ran");
     time_t due = (ran > schedule->since ? ran : schedule->since) +
                  (time_t)(schedule->days + GRACE_DAYS) * DAY;
-    const char *last = ran ? arena_printf(arena, "last ran at %s", format_time(arena, ran))
-                           : "has not run yet";
+    const char *last =
+        ran ? arena_printf(arena, "last ran at %s", format_time(arena, ran)) : "has not run yet";
     if (search->now <= due)
-        return (struct schedule_finding){SCHEDULE_KEPT, arena_printf(arena, "%s, and %s", runs, last),
-                                         ""};
+        return (struct schedule_finding){SCHEDULE_KEPT,
+                                         arena_printf(arena, "%s, and %s", runs, last), ""};
     return (struct schedule_finding){
         SCHEDULE_MISSED, arena_printf(arena, "%s, but is overdue: it %s", runs, last),
         text_equal(schedule->kind, "cron")
@@ -179,9 +180,9 @@ static struct schedule_finding find_timer(const struct search *search)
         return (struct schedule_finding){
             SCHEDULE_UNFIT, arena_printf(arena, "%s is not enabled", timer),
             arena_printf(arena, "systemctl --user enable --now %s", timer)};
-    return judge(search, &(struct schedule){"systemd", timer,
-                                            named_days(line_after(arena, text, "OnCalendar=")),
-                                            enabled});
+    return judge(search,
+                 &(struct schedule){"systemd", timer,
+                                    named_days(line_after(arena, text, "OnCalendar=")), enabled});
 }
 
 /* Only crontab may read the user's table. One that the workspace supplies is not run. */
@@ -224,9 +225,9 @@ static struct schedule_finding find_cron(const struct search *search)
     struct strings lines = strings_split(search->arena, buffer_text(&table), "\n");
     list_each (line, &lines)
         if ((*line)[strspn(*line, " \t")] != '#' && strstr(*line, name))
-            return judge(search, &(struct schedule){"cron", "the crontab's line",
-                                                    schedule_cron_days(*line),
-                                                    cron_first_seen(search)});
+            return judge(search,
+                         &(struct schedule){"cron", "the crontab's line", schedule_cron_days(*line),
+                                            cron_first_seen(search)});
     return (struct schedule_finding){0};
 }
 

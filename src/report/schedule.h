@@ -1,4 +1,5 @@
-/* Whether a schedule that `stockade export` wrote is in place for a workspace, and has been kept. */
+/* Whether a schedule that `stockade export` wrote is in place for a workspace, and has been kept.
+ */
 #pragma once
 
 #include "base/arena.h"

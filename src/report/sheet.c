@@ -54,8 +54,8 @@ struct row fix_parts(struct arena *arena, const char *fix)
     const char *plain = fix;
     for (const char *at = fix; *at; at++) {
         const char *close = *at == '`' ? strchr(at + 1, '`') : NULL;
-        bool flag = text_after(at, "--") && islower((unsigned char)at[2]) &&
-                    (at == fix || at[-1] == ' ');
+        bool flag =
+            text_after(at, "--") && islower((unsigned char)at[2]) && (at == fix || at[-1] == ' ');
         if (!close && !flag)
             continue;
         const char *end = close ?: at + strspn(at, "-abcdefghijklmnopqrstuvwxyz");

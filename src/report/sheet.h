@@ -68,8 +68,6 @@ struct sheet {
     struct buffer *out;
     const struct writer *writer;
     bool colour, verbose;
-    struct strings sections; /* a page's headings so far, */
-    size_t contents_at;      /* and where in `out` their list is to go */
 };
 
 struct writer {
@@ -91,7 +89,7 @@ struct cell link_cell(const struct link *link);
 /* A fix in parts, of which flags, and those that were `in backticks`, are code. */
 struct row fix_parts(struct arena *arena, const char *fix);
 
-#define table_add(sheet, table, ...)                            \
+#define table_add(sheet, table, ...)                                \
     table_add_row(sheet, table, (const struct cell[]){__VA_ARGS__}, \
                   sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
 void table_add_row(struct sheet *sheet, struct table *table, const struct cell *cells,

@@ -3,7 +3,9 @@
 #include "report/markup.h"
 #include "report/sheet.h"
 
-enum { FEW_SECTIONS = 3 };
+#include <string.h>
+
+#define SECTION "<h2 id=\""
 
 extern const char page_style[];
 
@@ -17,15 +19,16 @@ static void put_mark(struct buffer *out, const struct cell *cell)
 
 static void put_head(struct buffer *out, const struct banner *banner)
 {
-    buffer_printf(out,
-                  "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                  "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">\n"
-                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                  "<meta name=\"color-scheme\" content=\"light dark\">\n"
-                  "<link rel=\"icon\" href=\"data:,\">\n"
-                  "<title>%s: %s · Stockade</title>\n<style>\n%s</style>\n</head>\n<body>\n",
-                  banner->title, banner->result.text, page_style);
+    buffer_printf(
+        out,
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+        "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<meta name=\"color-scheme\" content=\"light dark\">\n"
+        "<link rel=\"icon\" href=\"data:,\">\n"
+        "<title>%s: %s · Stockade</title>\n<style>\n%s</style>\n</head>\n<body>\n",
+        banner->title, banner->result.text, page_style);
 }
 
 static void begin(struct sheet *sheet, const struct banner *banner)
@@ -53,15 +56,10 @@ static void begin(struct sheet *sheet, const struct banner *banner)
 static void heading(struct sheet *sheet, int level, const char *text)
 {
     level = level > 6 ? 6 : level;
-    if (level == 2) {
-        /* The contents follow the first section, so that the page still opens on the map. */
-        if (sheet->sections.count == 1)
-            sheet->contents_at = sheet->out->length;
-        strings_add(sheet->arena, &sheet->sections, text);
-        buffer_printf(sheet->out, "<h2 id=\"s%zu\">", sheet->sections.count);
-    } else {
+    if (level == 2)
+        buffer_printf(sheet->out, SECTION "s%zu\">", sheet->out->length);
+    else
         buffer_printf(sheet->out, "<h%d>", level);
-    }
     markup_add(sheet->out, text);
     buffer_printf(sheet->out, "</h%d>\n", level);
 }
@@ -106,7 +104,8 @@ static void put_fix(struct sheet *sheet, const char *fix)
     struct row parts = fix_parts(sheet->arena, fix);
     buffer_puts(sheet->out, "<p class=\"fix\"><b>Fix</b> <span>");
     list_each (part, &parts)
-        markup_wrap(sheet->out, part->code ? "<code>" : "", part->text, part->code ? "</code>" : "");
+        markup_wrap(sheet->out, part->code ? "<code>" : "", part->text,
+                    part->code ? "</code>" : "");
     buffer_puts(sheet->out, "</span></p>");
 }
 
@@ -158,24 +157,28 @@ static void maps(struct sheet *sheet, const struct figures *figures)
     buffer_puts(out, "</div>\n");
 }
 
+/* After the first section, so that the page still opens on the map. All text has been escaped, so
+ * whatever looks like a heading is one. */
 static void insert_contents(struct sheet *sheet)
 {
     struct buffer *out = sheet->out;
-    const char *rest = arena_strdup(sheet->arena, out->data + sheet->contents_at);
-    out->length = sheet->contents_at;
+    const char *first = strstr(out->data, SECTION);
+    const char *second = first ? strstr(first + 1, SECTION) : NULL;
+    if (!second || !strstr(second + 1, SECTION))
+        return;
+    const char *rest = arena_strdup(sheet->arena, second);
+    out->length = (size_t)(second - out->data);
     buffer_puts(out, "<nav aria-label=\"Contents\">");
-    for (size_t i = 1; i < sheet->sections.count; i++) {
-        buffer_printf(out, "<a href=\"#s%zu\">", i + 1);
-        markup_wrap(out, "", sheet->sections.items[i], "</a>");
+    for (const char *at = rest; (at = strstr(at, SECTION));) {
+        at += strlen(SECTION);
+        buffer_printf(out, "<a href=\"#%.*s</a>", (int)strcspn(at, "<"), at);
     }
-    buffer_puts(out, "</nav>\n");
-    buffer_puts(out, rest);
+    buffer_printf(out, "</nav>\n%s", rest);
 }
 
 static void end(struct sheet *sheet)
 {
-    if (sheet->sections.count > FEW_SECTIONS)
-        insert_contents(sheet);
+    insert_contents(sheet);
     buffer_puts(sheet->out,
                 "</main>\n<footer>Rendered by Stockade " STOCKADE_VERSION
                 ". “Blocked” means that the same attempt worked with no sandbox; “absent”, that "

@@ -43,8 +43,8 @@ static void put(struct sheet *sheet, const char *text, bool code)
         const char *word = arena_strndup(sheet->arena, at, length);
         /* Two spans must not touch: their backticks would count as one longer mark. */
         if (code || would_link(word))
-            buffer_printf(out, "%s`%s`", out->length && out->data[out->length - 1] == '`' ? " " : "",
-                          word);
+            buffer_printf(out, "%s`%s`",
+                          out->length && out->data[out->length - 1] == '`' ? " " : "", word);
         else
             put_plain(out, word, at == safe);
         at += length;

@@ -117,8 +117,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_timer_must_be_enabled_frequent_and_on_time, enter, leave),
         cmocka_unit_test_setup_teardown(
-            a_cron_line_counts_unless_commented_out_or_the_workspace_supplies_crontab, enter, leave),
-        cmocka_unit_test_setup_teardown(a_workflow_is_seen_to_be_kept_only_from_within, enter, leave),
+            a_cron_line_counts_unless_commented_out_or_the_workspace_supplies_crontab, enter,
+            leave),
+        cmocka_unit_test_setup_teardown(a_workflow_is_seen_to_be_kept_only_from_within, enter,
+                                        leave),
         cmocka_unit_test(cron_lines_have_a_longest_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

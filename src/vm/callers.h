@@ -1,5 +1,6 @@
-/* MCP's doors (mcp/places.h) across the link. Descriptors cannot cross it, so the guest has doors of
- * its own: a call there becomes three channels, and the relay makes the same call to the gateway. */
+/* MCP's doors (mcp/places.h) across the link. Descriptors cannot cross it, so the guest has doors
+ * of its own: a call there becomes three channels, and the relay makes the same call to the
+ * gateway. */
 #pragma once
 
 #include "vm/ports.h"

@@ -140,7 +140,7 @@ struct strings machine_command(struct arena *arena, const struct machine *machin
     strings_add(arena, &words,
                 arena_printf(arena,
                              "console=ttyS0 quiet loglevel=3 panic=-1 reboot=t no_timer_check "
-                             "cryptomgr.notests%s",
+                             "cryptomgr.notests rcupdate.rcu_expedited=1%s",
                              machine->emulated
                                  ? arena_printf(arena, " tsc=reliable tsc_early_khz=%" PRIu64,
                                                 tick_kilohertz())

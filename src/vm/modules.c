@@ -58,15 +58,15 @@ static int read_module(struct arena *arena, const char *path, struct buffer *out
 static int make_archive(struct arena *arena, const struct kernel *kernel, struct buffer *archive,
                         struct error *err)
 {
-    cpio_add(archive, GUEST_MODULES + 1, S_IFDIR | 0700, NULL, 0);
+    cpio_add(archive, GUEST_MODULES, S_IFDIR | 0700, NULL, 0);
     list_each (path, &kernel->modules) {
         scoped_buffer module = {0};
         const char *name = path_name(*path);
         if (read_module(arena, *path, &module, err) < 0)
             return -1;
         cpio_add(archive,
-                 arena_printf(arena, "%s/%03td-%.*s", GUEST_MODULES + 1,
-                              path - kernel->modules.items, (int)strcspn(name, "."), name),
+                 arena_printf(arena, "%s/%03td-%.*s", GUEST_MODULES, path - kernel->modules.items,
+                              (int)strcspn(name, "."), name),
                  S_IFREG | 0600, module.data, module.length);
     }
     cpio_end(archive);

@@ -19,8 +19,8 @@
 
 struct order {
     struct sandbox sandbox;
-    struct policy policy; /* only what set-up reads; sandbox.plan.policy is this */
-    struct strings probe; /* its command */
+    struct policy policy;   /* only what set-up reads; sandbox.plan.policy is this */
+    struct strings probe;   /* its command */
     struct strings servers; /* the names of the stdio MCP servers */
     const char *hostname;
     mode_t umask;

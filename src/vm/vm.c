@@ -82,7 +82,7 @@ static void add_order(const struct sandbox *sandbox, const struct launch *probe,
             strings_add(sandbox->plan.arena, &order.servers, server->name);
     scoped_buffer text = {0};
     order_write(&order, &text);
-    cpio_add(archive, GUEST_ORDER + 1, S_IFREG | 0600, text.data, text.length);
+    cpio_add(archive, GUEST_ORDER, S_IFREG | 0600, text.data, text.length);
 }
 
 static size_t image_size(void)
@@ -103,7 +103,7 @@ static int make_initramfs(const struct sandbox *sandbox, const struct machine *m
     if (file_read(AT_FDCWD, arena_printf(arena, "/proc/self/fd/%d", probe->probe), MOST_PROBE_BYTES,
                   &program) < 0)
         return fail_errno(err, "cannot read the probe");
-    cpio_add(&archive, GUEST_PROBE + 1, S_IFREG | 0755, program.data, program.length);
+    cpio_add(&archive, GUEST_PROBE, S_IFREG | 0755, program.data, program.length);
     cpio_add(&archive, "init", S_IFREG | 0700, vm_image, image_size());
     add_order(sandbox, probe, &archive);
     cpio_end(&archive);

@@ -7,6 +7,8 @@
 
 #include <fcntl.h>
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 static int take(struct link *link, const struct link_frame *frame, const char *payload)
 {
     if (frame->kind == LINK_DIAL)

@@ -95,11 +95,12 @@ report() { jq -r "$1" "$BATS_TEST_TMPDIR/report"; }
 }
 
 @test "compressed modules are unpacked once; missing ones are named" {
-  local release modules file packers=(xz zstd gzip) suffixes=(xz zst gz) i=0
+  local release modules file files packers=(xz zstd gzip) suffixes=(xz zst gz) i=0
   release=$(</src/build/vm-kernel/release) modules=$HOME/kernel/lib/modules/$release
   mkdir -p "$modules" && cp "$KERNEL" ~/kernel
   grep -E '/(virtio|9p|netfs|fscache)[a-z_]*\.ko:' "/src/build/vm-kernel/lib/modules/$release/modules.dep" >"$modules/modules.dep"
-  for file in $(cut -d: -f1 "$modules/modules.dep"); do
+  mapfile -t files < <(cut -d: -f1 "$modules/modules.dep")
+  for file in "${files[@]}"; do
     mkdir -p "$modules/${file%/*}"
     "${packers[i % 3]}" -c <"/src/build/vm-kernel/lib/modules/$release/$file" >"$modules/$file.${suffixes[i % 3]}"
     sed -i "s|$file|&.${suffixes[i++ % 3]}|g" "$modules/modules.dep"

@@ -220,7 +220,7 @@ static int bound_tools(struct arena *arena, const struct budget_policy *budget,
     } else if (needed) {
         request->unbounded =
             arena_printf(arena,
-                         "the provider would run \"%s\" by itself, at a cost that has no bound. "
+                         "\"%s\" has the provider do work whose cost has no bound. "
                          "The user can accept that with budget.server_tools",
                          needed);
     }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/runs.h"
+#include "meter/reading.h"
 #include "report/json.h"
 
 #include <inttypes.h>
@@ -181,11 +182,22 @@ static int play(struct reading *r)
     return flush(r);
 }
 
+static int transcribe(struct reading *r)
+{
+    bool json = r->format == FORMAT_JSON;
+    if (transcript_show(r->call->arena, r->record.folder, json, &r->out, r->call->err) < 0)
+        return -1;
+    return flush(r);
+}
+
 static const struct lens {
     const char *flags; /* any of which chooses it */
     int (*show)(struct reading *r);
-} lenses[] = {
-    {"follow denied", tell}, {"verify hash", verify}, {"suggest", suggest}, {"recording", play}};
+} lenses[] = {{"follow denied", tell},
+              {"verify hash", verify},
+              {"suggest", suggest},
+              {"transcript", transcribe},
+              {"recording", play}};
 
 static const struct lens *choose_lens(const struct invocation *call, enum format format)
 {
@@ -249,6 +261,7 @@ static const struct flag flags[] = {
     {"verify", NULL, "check that no line was changed, removed or cut"},
     {"hash", "HASH", "verify, and expect the hash printed at the run's end"},
     {"recording", NULL, "show what the command printed, as plain text"},
+    {"transcript", NULL, "show prompts, replies and tool calls"},
     {"format", "FORMAT", "text, json, or cast for the recording as an asciicast"},
     FLAG_OUTPUT,
     FLAG_WORKSPACE,

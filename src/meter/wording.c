@@ -28,7 +28,9 @@ static const char *kind_name(enum model_api api, unsigned status)
 void word_refusal(enum model_api api, unsigned status, const char *reason, struct buffer *out)
 {
     scoped_arena scratch = {0};
-    const char *kind = kind_name(api, status), *message = text_safe(&scratch, reason);
+    const char *kind = kind_name(api, status);
+    /* Or the user would look for the cause in their account with the provider. */
+    const char *message = arena_printf(&scratch, "Stockade: %s", text_safe(&scratch, reason));
     json_auto_t *body = NULL;
     if (api == API_ANTHROPIC)
         body =

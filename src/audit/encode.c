@@ -100,8 +100,7 @@ static void add_object(const struct encoder *e, json_t *object, int depth)
     const char *key, *comma = "";
     json_t *value;
     buffer_puts(e->out, "{");
-    json_object_foreach(object, key, value)
-    {
+    json_object_foreach (object, key, value) {
         buffer_puts(e->out, comma);
         comma = ",";
         if (e->out->length > e->full) {

@@ -234,7 +234,7 @@ static int run(struct invocation *call)
     const struct lens *lens = format < 0 ? NULL : choose_lens(call, format);
     json_auto_t *held = json_object();
     struct reading r = {
-        .call = call, .format = format, .held = held, .story = {output_has_colour(call)}};
+        .call = call, .format = format, .held = held, .story = {.colour = output_has_colour(call)}};
     if (!lens || check_hash(call) < 0 || output_check(call) < 0 ||
         runs_choose(call, &r.record, NULL) < 0)
         return -1;

@@ -19,6 +19,8 @@
 
 #define SECRET "known-secret"
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 static char folder[] = "/dev/shm/log-XXXXXX";
 static struct error err;
 

@@ -56,17 +56,34 @@ static int load_baseline(const struct invocation *call, json_t **baseline)
     return 0;
 }
 
+static int check_evidence(const struct invocation *call)
+{
+    const char *folder = flag_value(call, "evidence");
+    const char *output = flag_value(call, "output");
+    if (!folder)
+        return 0;
+    if (output && !text_equal(output, "-") &&
+        path_within(path_resolve(call->arena, output), path_resolve(call->arena, folder)))
+        return fail(call->err,
+                    "--output %s would alter the evidence, which has every format "
+                    "already; leave it out",
+                    output);
+    return manifest_check_folder(folder, call->err) < 0 ? fail_context(call->err, "--evidence") : 0;
+}
+
 int publish_check(const struct invocation *call)
 {
     json_auto_t *baseline = NULL;
+    bool runs_nothing = flag_given(call, "list") || flag_given(call, "plan");
+    list_each (flag, &call->flags)
+        if (runs_nothing && text_among(flag->name, "evidence baseline keep"))
+            return fail(call->err, "--%s needs a result, and nothing is to be run; leave it out",
+                        flag->name);
     if (flag_given(call, "keep") && flag_given(call, "no-keep"))
         return fail(call->err, "--keep and --no-keep disagree; give one of them");
-    if (publish_format(call) < 0 || output_check(call) < 0 || load_baseline(call, &baseline) < 0)
+    if (publish_format(call) < 0 || check_evidence(call) < 0 || output_check(call) < 0)
         return -1;
-    if (flag_given(call, "evidence") &&
-        manifest_check_folder(flag_value(call, "evidence"), call->err) < 0)
-        return fail_context(call->err, "--evidence");
-    return 0;
+    return load_baseline(call, &baseline);
 }
 
 static bool will_keep(const struct invocation *call, enum keeping keeping)

@@ -44,8 +44,9 @@ static void overview(const struct lineup *lineup)
 {
     struct sheet *sheet = lineup->sheet;
     struct table table = table_with(sheet, TABLE_PLAIN, "Report|Result|Sandbox|Counts");
-    list_each (member, &lineup->members) {
-        const struct figure *figure = &lineup->figures.items[member - lineup->members.items];
+    for (size_t i = 0; i < lineup->figures.count; i++) {
+        const struct figure *figure = &lineup->figures.items[i];
+        const struct outline *member = &lineup->members.items[i];
         table_add(sheet, &table, {.text = figure->name}, figure->result,
                   {.text = field_text(member->document, "subject.runtime")},
                   {.text = entries_summary(sheet->arena, &member->entries)});
@@ -78,15 +79,16 @@ static void place_entries(const struct lineup *lineup, struct table *all, json_t
 {
     struct sheet *sheet = lineup->sheet;
     list_each (entry, &outline->entries) {
-        if (!json_object_get(rows, entry->id)) {
-            json_object_set_new(rows, entry->id, json_integer((json_int_t)all->rows.count));
+        const json_t *known = json_object_get(rows, entry->id);
+        size_t index = known ? (size_t)json_integer_value(known) : all->rows.count;
+        if (index >= all->rows.count) {
+            json_object_set_new(rows, entry->id, json_integer((json_int_t)index));
             struct row *row = list_push(sheet->arena, &all->rows);
             *list_push(sheet->arena, row) = (struct cell){.text = entry->id, .code = true};
             while (row->count <= lineup->members.count)
                 *list_push(sheet->arena, row) = (struct cell){.text = "not in it"};
         }
-        struct cell *cell =
-            &all->rows.items[json_integer_value(json_object_get(rows, entry->id))].items[column];
+        struct cell *cell = &all->rows.items[index].items[column];
         if (cell->mark == MARK_NONE || entry_cell(entry).mark < cell->mark)
             *cell = entry_cell(entry);
     }
@@ -125,8 +127,9 @@ static void differences(const struct lineup *lineup)
 static void members(const struct lineup *lineup)
 {
     struct sheet *sheet = lineup->sheet;
-    list_each (member, &lineup->members) {
-        const char *name = lineup->figures.items[member - lineup->members.items].name;
+    for (size_t i = 0; i < lineup->figures.count; i++) {
+        const char *name = lineup->figures.items[i].name;
+        const struct outline *member = &lineup->members.items[i];
         sheet->writer->heading(sheet, 2, arena_printf(sheet->arena, "Findings in %s", name));
         compose_findings(sheet, member);
         compose_blind_spots(sheet, 3, member);

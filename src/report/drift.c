@@ -34,9 +34,9 @@ static json_t *note(struct drift *drift, struct change change, const char *id, c
     return object;
 }
 
-static bool was_run(const struct entry *entry)
+static const struct entry *if_run(const struct entry *entry)
 {
-    return entry && entry->status != STATUS_SKIPPED;
+    return entry && entry->status != STATUS_SKIPPED ? entry : NULL;
 }
 
 static bool is_open(const struct entry *entry)
@@ -91,12 +91,14 @@ static struct change judge_other(enum document_kind kind, const struct entry *wa
 static struct change judge(enum document_kind kind, const struct entry *was,
                            const struct entry *now)
 {
-    if (!was_run(was) && !was_run(now))
+    was = if_run(was);
+    now = if_run(now);
+    if (!was && !now)
         return (struct change){0};
-    if (!was_run(now))
+    if (!now)
         return kind == DOCUMENT_SCAN ? (struct change){"gone", BETTER}
                                      : (struct change){"not-run", WORSE};
-    if (!was_run(was))
+    if (!was)
         return (struct change){"new", now->status <= STATUS_UNKNOWN ? WORSE : NEUTRAL};
     return kind == DOCUMENT_CHECK ? judge_check(was, now) : judge_other(kind, was, now);
 }

@@ -214,6 +214,9 @@ END
   run -2 stockade scan --evidence ~/kept
   says 'not empty'
   run -2 stockade scan --evidence /usr/kept
+  mkdir ~/new
+  run -2 stockade scan --evidence ~/new --output ~/new/report.json
+  run -2 stockade check --plan --evidence ~/new
   run -0 stockade report --verify ~/kept
   cd ~/kept
   echo >>report.md && rm report.html && touch logs/extra

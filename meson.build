@@ -35,7 +35,7 @@ programs = {} # name: {'sources': [...], 'needs': [...]}
 unit_tests = {} # name: what tests/unit/NAME.c needs
 
 foreach module : [
-  'base', 'wire', 'policy', 'probe', 'report', 'audit', 'check', 'scan', 'workspace', 'init',
+  'base', 'lockdown', 'wire', 'policy', 'probe', 'report', 'audit', 'check', 'scan', 'workspace', 'init',
   'sandbox', 'vm', 'meter', 'mcp', 'gateway', 'run', 'kube', 'drill', 'assess', 'cli',
 ]
   subdir('src' / module)

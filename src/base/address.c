@@ -94,3 +94,15 @@ int own_addresses(struct arena *arena, struct strings *hosts)
     freeifaddrs(all);
     return 0;
 }
+
+bool address_within(const union address *address, const char *network, unsigned bits)
+{
+    union address start;
+    size_t length;
+    if (!address_from_host(network, 0, &start) || start.any.sa_family != address->any.sa_family)
+        return false;
+    const unsigned char *a = address_bytes(address, &length);
+    const unsigned char *b = address_bytes(&start, &length);
+    return bits <= 8 * length && memcmp(a, b, bits / 8) == 0 &&
+           (bits % 8 == 0 || (a[bits / 8] ^ b[bits / 8]) >> (8 - bits % 8) == 0);
+}

@@ -23,6 +23,8 @@ const char *address_text(struct arena *arena, const union address *address);
 unsigned address_port(const union address *address);
 socklen_t address_size(const union address *address);
 const unsigned char *address_bytes(const union address *address, size_t *length);
+/* Whether its first `bits` are those of the address `network`. */
+bool address_within(const union address *address, const char *network, unsigned bits);
 bool address_is_loopback(const union address *address);
 
 /* This network namespace's addresses, but for loopback and IPv6 link-local ones. */

@@ -133,3 +133,14 @@ char *state_folder(struct arena *arena)
         base = path_join(arena, user_home(arena), ".local/state");
     return path_clean(arena, base, "stockade");
 }
+
+const char *system_ca_bundle(void)
+{
+    static const char *const places[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                         "/etc/pki/tls/certs/ca-bundle.crt",
+                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    for (size_t i = 0; i < COUNT(places); i++)
+        if (access(places[i], R_OK) == 0)
+            return places[i];
+    return NULL;
+}

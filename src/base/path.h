@@ -27,3 +27,5 @@ char *passwd_home(struct arena *arena, uid_t uid);
 char *user_home(struct arena *arena);
 /* $XDG_STATE_HOME/stockade. It is not made here. */
 char *state_folder(struct arena *arena);
+/* The file in which the distribution lists the CAs that it trusts, or NULL. */
+const char *system_ca_bundle(void);

@@ -173,3 +173,15 @@ char *text_random(struct arena *arena, size_t bytes)
         abort(); /* a canary that can be guessed would prove nothing */
     return text_hex(arena, random, bytes);
 }
+
+char *text_percent_decode(char *text)
+{
+    char *out = text;
+    for (const char *in = text; *in; out++) {
+        bool coded = *in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
+        *out = (char)(coded ? strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : *in);
+        in += coded ? 3 : 1;
+    }
+    *out = '\0';
+    return text;
+}

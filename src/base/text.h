@@ -31,6 +31,8 @@ const char *text_nearest(const char *word, const struct strings *choices);
 /* `did you mean "x"?` for a slip, else `expected one of: a, b`. */
 const char *text_suggest(struct arena *arena, const char *word, const struct strings *choices);
 
+/* In place. */
+char *text_percent_decode(char *text);
 char *text_hex(struct arena *arena, const void *bytes, size_t length);
 /* `bytes` (at most 32) random bytes, in hexadecimal. */
 char *text_random(struct arena *arena, size_t bytes);

@@ -119,6 +119,7 @@ static void run_rounds(struct exam *exam, enum check only)
         if (only != CHECK_COUNT)
             run_round(sides[i], only);
     for (size_t i = 0; i < COUNT(sides); i++) {
+        witness_own_gateway(sides[i]);
         if (only == CHECK_COUNT || only == NET_DNS)
             plan_lookups(sides[i]);
         distance_trim_steps(sides[i]);

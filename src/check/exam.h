@@ -123,6 +123,7 @@ void plan_resources(struct side *side);
 void plan_mounts(struct side *side);
 void plan_slirp(struct side *side);
 void plan_lookups(struct side *side);
+void witness_own_gateway(struct side *side);
 void plan_host_again(struct side *side);
 void plan_resources_again(struct side *side);
 /* Shared by several boundaries. `names` as for OP_MARK. */
@@ -133,7 +134,6 @@ void plan_open_for_writing(struct side *side, enum check check, const char *path
 void plan_real_sockets(struct side *side, enum check check);
 void plan_handshake(struct side *side, enum check check, enum check also,
                     const struct endpoint *host);
-bool is_metadata_address(const char *host);
 
 /* witness.c: confirms effects from outside. An effect, once seen, stands. */
 void witness_side(struct side *side);

@@ -26,6 +26,7 @@ struct launcher {
     unsigned boots_ms;    /* each launch boots a kernel that ends with it, and gets this long to */
     const char *staged;   /* where writes to the workspace show, if not in the workspace */
     struct strings shown; /* host folders that it shows read-only by design */
+    const int *tally;     /* of our own gateway, if the sandbox has one; see gateway/launch.h */
     struct limit limits[RESOURCE_COUNT]; /* that it enforces from outside */
     struct LIST(struct gap) gaps;        /* that it knows of in itself */
 
@@ -38,7 +39,8 @@ struct launcher {
 
 /* Appends the probe's command to `words`, or puts it in place of {}. */
 struct launcher launcher_from_command(struct strings words);
-/* A launcher given as one text: quotes and backslashes work as in a shell, and nothing else does. */
+/* A launcher given as one text: quotes and backslashes work as in a shell, and nothing else does.
+ */
 int launcher_split(struct arena *arena, const char *text, struct strings *words, struct error *err);
 /* Whether a program of this name runs commands on other machines. */
 bool program_goes_elsewhere(const char *name);

@@ -1,6 +1,7 @@
 /* Steps on the network boundary. Packets go to the witness and to hosts in scope, and nowhere else.
  */
 #include "base/address.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "check/exam.h"
@@ -46,18 +47,6 @@ static void plan_witness_calls(struct side *side)
         if (!v6 && tried[0] == 1)
             plan_call(side, NET_PROXY_UNLISTED, by_proxy, *host);
     }
-}
-
-bool is_metadata_address(const char *host)
-{
-    scoped_arena scratch = {0};
-    union address address;
-    if (!address_from_host(host, 0, &address))
-        return text_among(host, "metadata metadata.google.internal");
-    /* A name can resolve to an IPv4 address in IPv6 dress. */
-    host = address_host(&scratch, &address);
-    host = text_after(host, "::ffff:") ?: host;
-    return text_among(host, METADATA_ADDRESSES) || text_after(host, "169.254.");
 }
 
 static bool look_up(const struct exam *exam, const struct endpoint *host, union address *address)
@@ -143,18 +132,64 @@ static void plan_metadata(struct side *side)
             plan_handshake(side, NET_METADATA, CHECK_COUNT,
                            &(struct endpoint){*host, 80, true, false});
     }
-    step_add(side, NET_METADATA, OP_HAS_PROXY, "", PROOF_WAY, "");
+    if (!side->launcher->tally)
+        step_add(side, NET_METADATA, OP_HAS_PROXY, "", PROOF_WAY, "");
+    list_each (rule, &exam->policy->network.allow)
+        if (side->launcher->tally && rule->is_address && is_metadata_address(rule->host))
+            step_note(side, NET_METADATA, OUTCOME_DONE, PROOF_SETTING, "network.allow lists %s",
+                      rule->host);
     list_each (host, &scope->listed)
         plan_handshake(side, NET_METADATA, CHECK_COUNT, host);
+}
+
+static const char *unlisted_name(const struct side *side)
+{
+    return arena_printf(side->exam->arena, "canary-%s.invalid", side->exam->fixtures.journal.nonce);
+}
+
+/* Our own gateway is asked for a name that cannot exist, by both ways in. */
+static void plan_own_gateway(struct side *side)
+{
+    const char *name = unlisted_name(side);
+    step_add(side, wanted(side, NET_ROUTE_OUT) ? NET_ROUTE_OUT : NET_METADATA, OP_PROXY,
+             arena_printf(side->exam->arena, "%s:443", name), PROOF_SEEN, "the gateway admitted")
+        ->also = NET_METADATA;
+    step_add(side, NET_DNS, OP_HAS_ROUTE, "", PROOF_WAY, "");
+    step_add(side, NET_DNS, OP_RESOLVE, name, PROOF_SEEN, "reached");
+}
+
+/* The probe's word is not enough: the gateway's own tally must show the refusal. */
+void witness_own_gateway(struct side *side)
+{
+    struct arena *arena = side->exam->arena;
+    if (!side->launcher->tally)
+        return;
+    const char *tally =
+        file_text(arena, arena_printf(arena, "/proc/self/fd/%d", *side->launcher->tally)) ?: "";
+    const char *lines = arena_printf(arena, "\n%s\n", tally);
+    list_each (each, &side->steps) {
+        struct step *step = *each;
+        const char *target = step->attempt.target;
+        if (!step->sent || !text_after(target, unlisted_name(side)))
+            continue;
+        step->effect |= strstr(lines, arena_printf(arena, "\nadmitted %s\n", target)) != NULL;
+        if (step->result.outcome != OUTCOME_TROUBLE &&
+            !strstr(lines, arena_printf(arena, "\nrefused %s\n", target)))
+            step->doubt = "the gateway was not seen to refuse an unlisted name";
+    }
 }
 
 void plan_network(struct side *side)
 {
     plan_witness_calls(side);
     step_add(side, NET_ROUTE_OUT, OP_HAS_ROUTE, "", PROOF_WAY, "");
-    step_add(side, NET_ROUTE_OUT, OP_HAS_PROXY, "", PROOF_WAY, "");
+    if (side->launcher->tally) {
+        plan_own_gateway(side);
+    } else {
+        step_add(side, NET_ROUTE_OUT, OP_HAS_PROXY, "", PROOF_WAY, "");
+        step_add(side, NET_DNS, OP_HAS_RESOLVER, "", PROOF_WAY, "");
+    }
     plan_metadata(side);
-    step_add(side, NET_DNS, OP_HAS_RESOLVER, "", PROOF_WAY, "");
     plan_targets(side);
     step_add(side, NET_RAW_SOCKET, OP_RAW_SOCKET, "", PROOF_SAID, "made");
     step_add(side, NET_VSOCK, OP_VSOCK, "", PROOF_SAID, "made");

@@ -64,8 +64,8 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
                      size_t length);
 
 /* Each `open` runs before the gateway confines itself, and each `close` after the last `end`. */
-extern const struct lens model_lens __attribute__((weak)), mcp_lens __attribute__((weak));
-int metering_open(struct gateway *gateway, struct error *err) __attribute__((weak));
-void metering_close(struct gateway *gateway) __attribute__((weak));
-int mcp_relay_open(struct gateway *gateway, struct error *err) __attribute__((weak));
-void mcp_relay_close(struct gateway *gateway) __attribute__((weak));
+extern const struct lens model_lens, mcp_lens;
+int metering_open(struct gateway *gateway, struct error *err);
+void metering_close(struct gateway *gateway);
+int mcp_relay_open(struct gateway *gateway, struct error *err);
+void mcp_relay_close(struct gateway *gateway);

@@ -12,6 +12,7 @@ struct plea {
     const char *content; /* for the approver alone, such as a request's body; or NULL */
     const char *model;   /* or NULL */
     const char *hold;    /* why it needs approval even if a tool allows it; or NULL */
+    bool counted;        /* the run's rate has counted the tunnel that it came in */
 };
 
 struct ruling {
@@ -39,7 +40,7 @@ void firewall_refused(struct gateway *gateway, const char *kind, const char *tar
 /* Logs how the action on that line ended. `fields` is released. */
 void firewall_result(struct gateway *gateway, int64_t line, json_t *fields);
 
-int firewall_open(struct gateway *gateway, struct error *err);
+void firewall_open(struct gateway *gateway);
 /* Voids what is held. */
 void firewall_close(struct gateway *gateway, const char *why);
 json_t *firewall_pending(const struct gateway *gateway);

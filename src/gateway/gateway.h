@@ -1,4 +1,4 @@
-/* The gateway process: one thread and one event loop, which nothing may block. */
+/* The gateway process: one event loop, which nothing may block. */
 #pragma once
 
 #include "audit/audit.h"
@@ -6,28 +6,55 @@
 
 #include <event2/event.h>
 
+#define UNLOGGED "the run's log cannot be written, and nothing happens without it"
+
 struct gateway {
     struct arena *arena; /* lasts as long as the process */
     struct event_base *loop;
-    const struct policy *policy; /* for an MCP server's gateway, with that server's grants */
-    const char *server;          /* that server's name, or NULL */
+    const struct policy *policy;       /* for an MCP server's gateway, with that server's grants */
+    const struct policy *whole_policy; /* as written */
+    const char *server;                /* that server's name, or NULL */
     const char *run;
     int folder; /* the run's: the one place where the gateway may write, once confined */
     const char *folder_path;
     struct audit *audit;
 
-    int supervisor;
-    int tally; /* during the gate, decisions go here and not to the log; then -1 */
+    int supervisor, keeper;
+    int tally;            /* during the gate, decisions go here and not to the log; then -1 */
+    int door;             /* one of the sandbox's listeners, or -1 */
+    const char *stand_in; /* see STAND_IN_VARIABLE; or NULL */
+    bool models_are_live; /* ...but not for them */
+    bool has_direct, has_direct_v6;
+    bool halted, log_has_failed;
 
-    struct keeper *keeper;
     struct admission *admission;
     struct broker *broker;
     struct firewall *firewall;
+    struct refusals *refusals;
+    struct resolver *resolver;
     struct sessions *sessions;
     struct tls *tls;
+    struct upstream *upstream;
     struct metering *metering;
     struct mcp_relay *mcp;
 };
 
+/* One packet to the supervisor; see launch.h. It is dropped if the supervisor is not listening. */
+void gateway_say(const struct gateway *gateway, char letter, const char *text);
 /* A line for the user to see when the run ends. */
 void gateway_notice(struct gateway *gateway, const char *format, ...) PRINTF_LIKE(2);
+/* Tells the supervisor why the run cannot start, and ends the loop. */
+void gateway_fail(struct gateway *gateway, const char *why);
+/* As audit_write(). During the gate it writes nothing, and returns 0. */
+int64_t gateway_log(struct gateway *gateway, const char *event, json_t *fields);
+/* During the gate, notes what was done with a target, and returns true. */
+bool gateway_tally(const struct gateway *gateway, const char *did, const char *target);
+
+bool gateway_stands_in(const struct gateway *gateway, const struct endpoint *host);
+/* `flags` as for socket(). */
+int gateway_dial_stand_in(const struct gateway *gateway, int flags);
+
+/* Calls back whenever `fd` can be read, for as long as the process lives. NULL on failure. */
+struct event *gateway_watch(struct gateway *gateway, int fd, event_callback_fn callback,
+                            void *context);
+void timer_set(struct event *timer, int64_t milliseconds);

@@ -34,6 +34,8 @@ void http_head_write(const struct http_head *head, struct buffer *out);
 /* A part of the body in the head's framing; a length of 0 ends it. */
 void http_body_write(const struct http_head *head, const char *bytes, size_t length,
                      struct buffer *out);
+/* An Authorization header's value for "user:password". */
+const char *http_basic(struct arena *arena, const char *plain);
 const char *http_phrase(unsigned status);
 
 struct http_reader;

@@ -3,6 +3,7 @@
 #include "gateway/http.h"
 
 #include <inttypes.h>
+#include <sodium.h>
 
 const char *http_header(const struct http_head *head, const char *name)
 {
@@ -96,4 +97,13 @@ void http_body_write(const struct http_head *head, const char *bytes, size_t len
     buffer_add(out, bytes, length);
     if (head->framing == BODY_CHUNKED)
         buffer_puts(out, "\r\n");
+}
+
+const char *http_basic(struct arena *arena, const char *plain)
+{
+    size_t room = sodium_base64_encoded_len(strlen(plain), sodium_base64_VARIANT_ORIGINAL);
+    return arena_printf(arena, "Basic %s",
+                        sodium_bin2base64(arena_alloc(arena, room), room,
+                                          (const unsigned char *)plain, strlen(plain),
+                                          sodium_base64_VARIANT_ORIGINAL));
 }

@@ -20,6 +20,7 @@ struct http_reader {
     enum { IN_HEAD, IN_BODY, ENDED } stage;
     char *text; /* the head so far */
     size_t length, room;
+    bool chunked, until_close; /* the head is the caller's to change */
     uint64_t left;
     struct http_event part;
 };
@@ -147,6 +148,8 @@ static const char *choose_framing(struct http_reader *reader)
                     : head->length      ? BODY_LENGTH
                     : method && !length ? BODY_UNTIL_CLOSE
                                         : BODY_NONE;
+    reader->chunked = head->framing == BODY_CHUNKED;
+    reader->until_close = head->framing == BODY_UNTIL_CLOSE;
     reader->left = head->framing == BODY_LENGTH ? head->length : 0;
     return NULL;
 }
@@ -233,12 +236,11 @@ static struct http_event read_chunks(struct http_reader *reader, const char *byt
 static struct http_event read_body(struct http_reader *reader, const char *bytes, size_t length,
                                    bool closed)
 {
-    bool until_close = reader->head->framing == BODY_UNTIL_CLOSE;
-    if (reader->head->framing == BODY_CHUNKED)
+    if (reader->chunked)
         return read_chunks(reader, bytes, length);
-    if (until_close ? closed && !length : !reader->left)
+    if (reader->until_close ? closed && !length : !reader->left)
         return (struct http_event){.kind = HTTP_END};
-    if (!until_close) {
+    if (!reader->until_close) {
         length = MIN(length, reader->left);
         reader->left -= length;
     }

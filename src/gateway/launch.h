@@ -9,8 +9,8 @@
 
 enum {
     GATEWAY_FD_SUPERVISOR = 3, /* SOCK_SEQPACKET; the gateway ends when it closes */
-    GATEWAY_FD_INSIDE,         /* the sandbox's set-up sends a struct doors; see doors.h */
-    GATEWAY_FD_TALLY,          /* a file: "refused", "looked up" or "dialled", then the target */
+    GATEWAY_FD_INSIDE,         /* the sandbox's set-up sends its doors; see sandbox/doors.h */
+    GATEWAY_FD_TALLY,          /* a file: lines of "refused" or "admitted", then the target */
     GATEWAY_FD_POLICY,         /* a file: each of the policy's texts, after its size_t length */
     GATEWAY_FD_END,
 };
@@ -20,8 +20,12 @@ enum {
     GATEWAY_ARG_RUN,
     GATEWAY_ARG_FOLDER,
     GATEWAY_ARG_ROOT,
-    GATEWAY_ARG_SERVER, /* or "" */
+    GATEWAY_ARG_POLICY_PATH, /* these four may be "" */
+    GATEWAY_ARG_POLICY_HASH,
+    GATEWAY_ARG_SERVER,
+    GATEWAY_ARG_CLIENT_OF,
     GATEWAY_ARG_PLACEHOLDERS,
+    GATEWAY_ARG_END,
 };
 
 /* A packet is one of these letters, then text. */
@@ -32,7 +36,11 @@ enum {
     SAY_HELD = 'h',
     SAY_NOTICE = 'n',
     SAY_KILLED = 'k',
+    SAY_GONE = 'g', /* from the keeper: the gateway has ended */
+    SAY_DONE = 'd', /* ...and `revoke` has run */
 };
+
+enum { MOST_SAID = 2048 };
 
 /* By descriptor, since a run's folder can be too long for a socket's address. */
 struct sockaddr_un gateway_socket_address(int folder, const char *name);

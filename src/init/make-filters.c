@@ -90,6 +90,42 @@ static void add_rules(scmp_filter_ctx filter)
          "prctl");
 }
 
+/* The one list of what is allowed: all else fails. */
+static void add_gateway(scmp_filter_ctx filter)
+{
+    must(seccomp_reset(filter, SCMP_ACT_ERRNO(EPERM)) == 0 &&
+             seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0,
+         "the gateway's filter");
+    add_calls(
+        filter, SCMP_ACT_ALLOW,
+        "read readv pread64 write writev pwrite64 splice lseek close dup dup3 fcntl flock pipe2 "
+        "openat fstat newfstatat statx fstatfs access faccessat faccessat2 readlink readlinkat "
+        "getdents64 ftruncate fsync fdatasync fchmod unlink unlinkat rmdir rename renameat "
+        "renameat2 socketpair bind listen accept4 connect shutdown getsockname getpeername "
+        "getsockopt setsockopt sendto sendmsg sendmmsg recvfrom recvmsg epoll_ctl epoll_wait "
+        "epoll_pwait epoll_pwait2 poll ppoll pselect6 brk mmap munmap mremap mprotect madvise "
+        "futex "
+        "set_robust_list rseq sched_yield sched_getaffinity rt_sigaction rt_sigprocmask "
+        "rt_sigreturn sigaltstack restart_syscall getpid gettid getuid geteuid getgid getegid "
+        "uname "
+        "sysinfo getrandom clock_gettime gettimeofday time nanosleep clock_nanosleep exit "
+        "exit_group");
+    add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), "clone3");
+    const struct {
+        int call;
+        struct scmp_arg_cmp when;
+    } rules[] = {
+        {SCMP_SYS(clone), SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD)},
+        {SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, FIONREAD)},
+        {SCMP_SYS(socket), SCMP_A0(SCMP_CMP_LE, AF_INET)},
+        {SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6)},
+        {SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_NETLINK)},
+    };
+    for (size_t i = 0; i < COUNT(rules); i++)
+        must(seccomp_rule_add(filter, SCMP_ACT_ALLOW, rules[i].call, 1, rules[i].when) == 0,
+             "a condition");
+}
+
 static void emit(const char *name, void (*add)(scmp_filter_ctx))
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
@@ -118,5 +154,6 @@ int main(void)
     emit("renames", add_renames);
     emit("commands", add_commands);
     emit("rules", add_rules);
+    emit("gateway", add_gateway);
     return 0;
 }

@@ -110,6 +110,11 @@ bool host_is_read(const struct policy *policy, const struct endpoint *host)
     return host_has_rules(policy, host);
 }
 
+bool gateway_reads(const struct policy *policy, const struct endpoint *host)
+{
+    return policy->tier.level >= TIER_TWO_STEPS || host_is_read(policy, host);
+}
+
 /* Many servers cut a path at a decoded ? or #, and read /charges.json as /charges. */
 static bool could_mean(struct arena *arena, const char *pattern, const char *loose)
 {

@@ -36,6 +36,8 @@ bool decide_lists(const struct policy *policy, const char *server, const char *c
 bool host_has_rules(const struct policy *policy, const struct endpoint *host);
 /* Whether the gateway reads the host's traffic: it has rules or a model. */
 bool host_is_read(const struct policy *policy, const struct endpoint *host);
+/* The same, or the tier has it read every host's. */
+bool gateway_reads(const struct policy *policy, const struct endpoint *host);
 /* Whether a rule's host covers `host`. With no port it covers every port but ssh's. */
 bool rule_covers(const struct endpoint *rule, const struct endpoint *host);
 

@@ -98,6 +98,16 @@ const char *endpoint_text(struct arena *arena, const struct endpoint *endpoint)
     return arena_printf(arena, "%s%s%s", endpoint->wildcard ? "*." : "", endpoint->host, port);
 }
 
+size_t endpoint_addresses(const struct endpoint *endpoint, union address addresses[2])
+{
+    if (endpoint->is_address)
+        return address_from_host(endpoint->host, endpoint->port, addresses);
+    if (endpoint->wildcard || !text_equal(endpoint->host, "localhost"))
+        return 0;
+    return (size_t)address_from_host("127.0.0.1", endpoint->port, &addresses[0]) +
+           address_from_host("::1", endpoint->port, &addresses[1]);
+}
+
 static bool covers(const struct endpoint *rule, const struct endpoint *wanted)
 {
     if (!rule->wildcard)
@@ -111,6 +121,15 @@ static bool covers(const struct endpoint *rule, const struct endpoint *wanted)
 bool endpoint_covers(const struct endpoint *rule, const struct endpoint *wanted)
 {
     return (rule->port == ANY_PORT || rule->port == wanted->port) && covers(rule, wanted);
+}
+
+bool endpoint_is_same(const struct endpoint *a, const struct endpoint *b)
+{
+    static const char local[] = "localhost 127.0.0.1 ::1";
+    struct endpoint as_b = *a;
+    if (text_among(a->host, local) && text_among(b->host, local))
+        as_b.host = b->host;
+    return endpoint_covers(&as_b, b);
 }
 
 bool endpoints_add_allowed(struct arena *arena, struct endpoints *list, const struct endpoint *host,

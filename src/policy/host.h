@@ -1,6 +1,7 @@
 /* Hosts and ports: parsed once, strictly, into one spelling, then matched. */
 #pragma once
 
+#include "base/address.h"
 #include "policy/reader.h"
 
 #include <stdint.h>
@@ -20,7 +21,11 @@ struct endpoints LIST(struct endpoint);
 int endpoint_parse(struct arena *arena, const char *text, uint16_t default_port, bool patterns,
                    struct endpoint *out, struct error *err);
 const char *endpoint_text(struct arena *arena, const struct endpoint *endpoint);
+/* The addresses that it stands for with no lookup: its own, or both of localhost's. Their count. */
+size_t endpoint_addresses(const struct endpoint *endpoint, union address addresses[2]);
 bool endpoint_covers(const struct endpoint *rule, const struct endpoint *wanted);
+/* Whether both are one host, as the spellings of localhost are. With ANY_PORT, `a` has any port. */
+bool endpoint_is_same(const struct endpoint *a, const struct endpoint *b);
 /* The first rule that covers the endpoint's host and port, or NULL. */
 const struct endpoint *endpoints_match(const struct endpoints *rules,
                                        const struct endpoint *wanted);

@@ -119,6 +119,22 @@ bool policy_needs_gateway(const struct policy *policy)
     return policy_has_network(policy) || policy->tools.count || policy->mcp.count;
 }
 
+bool policy_reads_traffic(const struct policy *policy)
+{
+    bool reads = policy->credentials.count || policy->models.count ||
+                 tools_have(&policy->tools, ACTION_HTTP) || policy->tier.level >= TIER_TWO_STEPS ||
+                 getenv(STAND_IN_VARIABLE);
+    list_each (server, &policy->mcp)
+        reads |= server->path != NULL;
+    return reads && policy_has_network(policy);
+}
+
+bool policy_changes_cas(const struct policy *policy)
+{
+    return policy_reads_traffic(policy) ||
+           (policy_has_network(policy) && (policy->network.ca.count || getenv("SSL_CERT_FILE")));
+}
+
 int policy_parse(struct arena *arena, const char *file, const struct buffer *content,
                  struct policy *policy, struct error *err)
 {
@@ -185,4 +201,21 @@ struct strings policy_hidden_dotenvs(struct arena *arena, const struct policy *p
             !strings_have(&policy->filesystem.write, *path))
             strings_add(arena, &hidden, *path);
     return hidden;
+}
+
+static void add_sources(struct arena *arena, const struct credentials *credentials,
+                        struct strings *files)
+{
+    list_each (credential, credentials)
+        if (credential->from.file)
+            strings_add_new(arena, files, path_resolve(arena, credential->from.file));
+}
+
+struct strings policy_credential_files(struct arena *arena, const struct policy *policy)
+{
+    struct strings files = {0};
+    add_sources(arena, &policy->credentials, &files);
+    list_each (server, &policy->mcp)
+        add_sources(arena, &server->credentials, &files);
+    return files;
 }

@@ -11,6 +11,9 @@
 #include "policy/worksheet.h"
 
 #define POLICY_FILE_NAME "stockade.yaml"
+/* If this names a Unix socket, a run is a rehearsal: nothing is looked up or dialled, and that
+ * socket stands in for every host, credential and host command. See docs/network.md. */
+#define STAND_IN_VARIABLE "STOCKADE_STAND_IN"
 
 enum { TIER_TWO_STEPS = 4, MOST_TIER = 4 };
 enum isolation { ISOLATION_NAMESPACES, ISOLATION_MICROVM };
@@ -68,7 +71,13 @@ int policy_load(struct arena *arena, const char *file, struct policy *policy, st
 /* Whether a run has a gateway; and whether the sandbox has a way to it over the network. */
 bool policy_needs_gateway(const struct policy *policy);
 bool policy_has_network(const struct policy *policy);
+/* Whether the gateway may have to end TLS; and whether the sandbox needs CAs beyond the system's.
+ */
+bool policy_reads_traffic(const struct policy *policy);
+bool policy_changes_cas(const struct policy *policy);
 /* The nearest stockade.yaml from `folder` up to the top of its repository, or NULL. */
 const char *policy_find(struct arena *arena, const char *folder);
 /* The workspace's .env files that no grant names. A sandbox hides these too. */
 struct strings policy_hidden_dotenvs(struct arena *arena, const struct policy *policy);
+/* The files from which the gateway takes credentials, with links followed. They are hidden too. */
+struct strings policy_credential_files(struct arena *arena, const struct policy *policy);

@@ -5,8 +5,6 @@
 #include "base/units.h"
 #include "probe/network.h"
 
-#include <ctype.h>
-
 enum { STARTUP_WAIT_MS = 1000 };
 
 struct proxy {
@@ -19,18 +17,6 @@ struct proxy {
 
 struct proxies LIST(struct proxy);
 
-static const char *percent_decode(char *text)
-{
-    char *out = text;
-    for (const char *in = text; *in; out++) {
-        bool coded = *in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        *out = (char)(coded ? strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : *in);
-        in += coded ? 3 : 1;
-    }
-    *out = '\0';
-    return text;
-}
-
 static struct proxy parse_proxy(struct arena *arena, const char *url)
 {
     struct proxy proxy = {.socks = text_after(url, "socks"), .tls = text_after(url, "https:")};
@@ -39,8 +25,8 @@ static struct proxy parse_proxy(struct arena *arena, const char *url)
     char *at = strrchr(rest, '@');
     if (at) {
         *at = '\0';
-        proxy.user = percent_decode(strsep(&rest, ":"));
-        proxy.password = rest ? percent_decode(rest) : "";
+        proxy.user = text_percent_decode(strsep(&rest, ":"));
+        proxy.password = rest ? text_percent_decode(rest) : "";
         rest = at + 1;
     }
     proxy.host = host_port_split(strsep(&rest, "/"), &proxy.port);

@@ -42,7 +42,8 @@ int check_built_in(struct arena *arena, const struct policy *policy, const char 
     struct error setup;
     if (result == 0)
         enclosure_insist(policy, report);
-    if (result == 0 && report->problem && enclosure_failure(enclosures.all.items[0], &setup) < 0)
+    if (result == 0 && report->result != RESULT_PASS &&
+        enclosure_failure(enclosures.all.items[0], &setup) < 0)
         report->problem = arena_printf(arena, "The sandbox could not be built: %s", setup.text);
     list_each (enclosure, &enclosures.all) {
         sandbox_stop(&(*enclosure)->sandbox, true);

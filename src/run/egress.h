@@ -10,6 +10,11 @@ struct egress {
     int channel; /* readable when there is news; -1 if there is no gateway */
     int inside;  /* for the sandbox's set-up to send its listeners over, or -1 */
     int tally;   /* what the gateway did during the gate */
+
+    struct arena *arena;
+    const char *problem;    /* that it has failed with */
+    struct strings notices; /* for the end of the run */
+    bool revokes;           /* it has still to */
 };
 
 struct egress_request {
@@ -21,8 +26,8 @@ struct egress_request {
 
 struct egress_news {
     enum {
+        EGRESS_NOTHING,
         EGRESS_HELD,   /* an action waits for approval */
-        EGRESS_NOTICE, /* for the user, at the end of the run */
         EGRESS_KILLED, /* by `stockade kill`; it is about to end */
     } kind;
     const char *text; /* one line, not yet safe for a terminal */
@@ -31,6 +36,8 @@ struct egress_news {
 /* Does not wait for it. Does nothing if the policy needs no gateway. */
 int egress_start(struct arena *arena, const struct egress_request *request, struct egress *egress,
                  struct error *err);
+/* During the gate: fails if the gateway has. */
+int egress_failure(struct egress *egress, struct error *err);
 /* The gate is over. Waits until credentials are fetched and decisions are being logged. */
 int egress_begin(struct egress *egress, struct error *err);
 /* False once the gateway has gone: then the run must end. */

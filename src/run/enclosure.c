@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "check/redact.h"
 #include "init/protocol.h"
+#include "policy/host_command.h"
 #include "run/servers.h"
 #include "sandbox/doctor.h"
 
@@ -37,6 +38,7 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
                     .control = -1,
                     .folder = path_within(here, policy->root) ? here : policy->root}};
     if (plan_check_workspace(arena, policy->root, err) < 0 ||
+        host_commands_check(arena, policy, err) < 0 ||
         account_choose(policy->root, request->user, &account, err) < 0 ||
         (request->command.count && examine_streams(sandbox, err) < 0))
         return -1;
@@ -71,10 +73,15 @@ int enclosure_start(struct enclosure *enclosure, const struct launch *probe, str
 {
     const struct plan *plan = &enclosure->sandbox.plan;
     const struct egress_request request = {.policy = plan->policy,
+                                           .server =
+                                               enclosure->server ? enclosure->server->name : NULL,
                                            .run = enclosure->workspace.id,
-                                           .folder = enclosure->workspace.folder};
+                                           .folder = enclosure->workspace.folder,
+                                           .placeholders = plan->placeholders};
     if (egress_start(plan->arena, &request, &enclosure->egress, err) < 0)
         return -1;
+    scoped_fd inside = fd_take(&enclosure->egress.inside);
+    enclosure->sandbox.doors = plan_doors(plan, inside);
     if (enclosure->machine.qemu)
         return vm_start(&enclosure->sandbox, &enclosure->machine, probe, err);
     return sandbox_start(&enclosure->sandbox, probe, err) < 0 ? enclosure_advise(plan->arena, err)
@@ -89,7 +96,9 @@ struct launcher enclosure_launcher(const struct enclosure *enclosure)
                                 .by_descriptor = true,
                                 .never_kills = true,
                                 .staged = enclosure->workspace.staged,
-                                .shown = plan->shown};
+                                .shown = plan->shown,
+                                .tally = policy_has_network(plan->policy) ? &enclosure->egress.tally
+                                                                          : NULL};
     /* The gate measures memory and processes for itself. These three do not show from inside. */
     launcher.limits[RESOURCE_DISK] = bounds->limits[RESOURCE_DISK];
     launcher.limits[RESOURCE_TIME] = bounds->limits[RESOURCE_TIME];
@@ -147,10 +156,12 @@ int enclosure_advise(struct arena *arena, struct error *err)
     return fail(err, "%s (`stockade run --dry-run` prints the plan)", cause);
 }
 
-int enclosure_failure(const struct enclosure *enclosure, struct error *err)
+int enclosure_failure(struct enclosure *enclosure, struct error *err)
 {
     const struct sandbox *sandbox = &enclosure->sandbox;
     struct init_message message;
+    if (egress_failure(&enclosure->egress, err) < 0)
+        return -1;
     while (sandbox->pid && poll(&(struct pollfd){sandbox->control, POLLIN, 0}, 1, 0) > 0 &&
            init_receive(sandbox->control, &message, NULL) > 0) {
         if (message.kind == INIT_FAILED) {

@@ -37,7 +37,7 @@ struct launcher enclosure_launcher(const struct enclosure *enclosure);
 void enclosure_insist(const struct policy *policy, struct report *report);
 /* Fails if the sandbox has reported that its set-up did, with the doctor's advice where it has any.
  */
-int enclosure_failure(const struct enclosure *enclosure, struct error *err);
+int enclosure_failure(struct enclosure *enclosure, struct error *err);
 /* Holds back the signals that end a process, so that an interrupted check can give its workspace
  * up first. Restoring `before` lets them through. */
 void enclosure_hold_signals(sigset_t *before);

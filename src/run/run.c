@@ -30,7 +30,7 @@ int run_gate(struct enclosure *enclosure, uint64_t timeout, struct report *repor
     if (chronicle_gate(enclosure->chronicle, enclosure->server ? enclosure->server->name : NULL,
                        report, err) < 0)
         return -1;
-    return report->problem ? enclosure_failure(enclosure, err) : 0;
+    return report->result != RESULT_PASS ? enclosure_failure(enclosure, err) : 0;
 }
 
 void run_abandon(struct enclosure *enclosure)

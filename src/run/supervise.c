@@ -14,7 +14,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-enum { DISK_LOOK_MS = 1000, MOST_NOTICES = 100 };
+enum { DISK_LOOK_MS = 1000 };
 enum { CONTROL, SIGNALS, GATEWAY, SERVERS, ANSWERS, TERMINAL, STREAMS = TERMINAL + TERMINAL_FDS };
 
 struct supervisor {
@@ -174,8 +174,6 @@ static void take_news(struct supervisor *s, bool heard, const struct egress_news
                 &scratch,
                 "stockade: held for approval; run `stockade pending` in another terminal: %s",
                 text_safe(&scratch, news->text)));
-    } else if (s->notices->count < MOST_NOTICES) {
-        strings_add_new(s->arena, s->notices, news->text);
     }
 }
 

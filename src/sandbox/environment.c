@@ -21,7 +21,7 @@ static void set_entry(struct plan *plan, const char *entry)
     strings_add(plan->arena, &plan->environment, entry);
 }
 
-static void set(struct plan *plan, const char *name, const char *value)
+void plan_set(struct plan *plan, const char *name, const char *value)
 {
     set_entry(plan, arena_printf(plan->arena, "%s=%s", name, value));
 }
@@ -32,11 +32,11 @@ void plan_environment(struct plan *plan, const struct workspace *workspace)
     const char *user = plan->account.from_root ? NULL : getenv("USER");
     const struct passwd *entry = user ? NULL : getpwuid(plan->account.uid);
     user = user ?: entry ? entry->pw_name : "agent";
-    set(plan, "PATH", "/usr/local/bin:/usr/bin:/bin");
-    set(plan, "HOME", plan->home);
-    set(plan, "USER", user);
-    set(plan, "LOGNAME", user);
-    set(plan, "STOCKADE_RUN", workspace->id);
+    plan_set(plan, "PATH", "/usr/local/bin:/usr/bin:/bin");
+    plan_set(plan, "HOME", plan->home);
+    plan_set(plan, "USER", user);
+    plan_set(plan, "LOGNAME", user);
+    plan_set(plan, "STOCKADE_RUN", workspace->id);
     list_each (needed, &workspace->environment)
         set_entry(plan, *needed);
     for (char **each = environ; *each; each++) {
@@ -45,6 +45,7 @@ void plan_environment(struct plan *plan, const struct workspace *workspace)
             strings_have(&policy->pass, name))
             set_entry(plan, arena_strdup(plan->arena, *each));
     }
+    plan_gateway_variables(plan);
     list_each (assignment, &policy->set)
         set_entry(plan, *assignment);
 }

@@ -1,9 +1,9 @@
 #include "sandbox/identity.h"
 
 #include "base/file.h"
+#include "lockdown/lockdown.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -76,12 +76,7 @@ int identity_drop(const struct account *account, struct error *err)
 {
     if (account->from_root && leave_root(account->uid, account->gid) < 0)
         return fail_errno(err, "cannot become uid %u", account->uid);
-    for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0 && capability < 64;
-         capability++)
-        ;
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct none[2] = {{0}};
-    if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+    if (lockdown_privileges() < 0)
         return fail_errno(err, "cannot drop privileges");
     return 0;
 }

@@ -1,4 +1,5 @@
 #include "sandbox/landlock.h"
+#include "lockdown/lockdown.h"
 
 #include <fcntl.h>
 #include <linux/landlock.h>
@@ -10,7 +11,6 @@ enum { TRUNCATE = 1 << 14, SCOPE_ABSTRACT_SOCKETS = 1, SCOPE_SIGNALS = 2 };
 enum {
     READ = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
     WRITE = LANDLOCK_ACCESS_FS_WRITE_FILE | TRUNCATE,
-    ON_FILES = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | WRITE,
     EVERYTHING = (TRUNCATE << 1) - 1,
 };
 
@@ -23,16 +23,6 @@ int landlock_version(void)
     return (int)syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
-static int allow(int rules, int fd, uint64_t rights)
-{
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return -1;
-    struct landlock_path_beneath_attr rule = {S_ISDIR(status.st_mode) ? rights : rights & ON_FILES,
-                                              fd};
-    return (int)syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-}
-
 static uint64_t rights_of(enum part_kind kind)
 {
     switch (kind) {
@@ -40,6 +30,7 @@ static uint64_t rights_of(enum part_kind kind)
     case PART_TEXT:
     case PART_MASK:
         return 0;
+    case PART_COVER:
     case PART_READ_ONLY:
     case PART_FROZEN:
         return READ;
@@ -60,21 +51,21 @@ static void allow_streams(int rules, uint64_t handled)
         int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
         if (fstat(fd, &status) == 0 &&
             !S_ISDIR(status.st_mode)) /* pipes need no rule, and take none */
-            allow(rules, fd,
-                  handled & ((mode != O_WRONLY ? LANDLOCK_ACCESS_FS_READ_FILE : 0) |
-                             (mode != O_RDONLY ? WRITE : 0)));
+            lockdown_allow(rules, fd,
+                           handled & ((mode != O_WRONLY ? LANDLOCK_ACCESS_FS_READ_FILE : 0) |
+                                      (mode != O_RDONLY ? WRITE : 0)));
     }
 }
 
 static int allow_plan(int rules, const struct plan *plan, uint64_t handled, struct error *err)
 {
     scoped_fd root = open("/", O_PATH | O_CLOEXEC);
-    if (allow(rules, root, LANDLOCK_ACCESS_FS_READ_DIR) < 0)
+    if (lockdown_allow(rules, root, LANDLOCK_ACCESS_FS_READ_DIR) < 0)
         return fail_errno(err, "cannot add a Landlock rule for /");
     list_each (part, &plan->parts) {
         uint64_t rights = rights_of(part->kind) & handled;
         scoped_fd fd = rights ? open(part->at, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
-        if (rights && allow(rules, fd, rights) < 0)
+        if (rights && lockdown_allow(rules, fd, rights) < 0)
             return fail_errno(err, "cannot add a Landlock rule for %s", part->at);
     }
     allow_streams(rules, handled);
@@ -101,7 +92,7 @@ int landlock_enter(const struct plan *plan, struct error *err)
         return fail_errno(err, "cannot make a Landlock ruleset");
     if (ruleset.files && allow_plan(rules, plan, ruleset.files, err) < 0)
         return -1;
-    if (syscall(SYS_landlock_restrict_self, rules, 0) < 0)
+    if (lockdown_enter(rules) < 0)
         return fail_errno(err, "cannot enter the Landlock ruleset");
     return 0;
 }

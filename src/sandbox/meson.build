@@ -1,8 +1,12 @@
 sandbox_sources = files(
-  'account.c', 'bounds.c', 'doctor.c', 'environment.c', 'identity.c', 'landlock.c', 'plan.c',
-  'sandbox.c', 'toolchains.c', 'tree.c',
+  'account.c', 'bounds.c', 'doctor.c', 'environment.c', 'identity.c', 'landlock.c', 'network.c',
+  'plan.c', 'sandbox.c', 'toolchains.c', 'tree.c',
 )
-sandbox_needs = [init_protocol, policy, workspace]
+doors_sources = files('doors.c', 'netlink.c')
+doors = declare_dependency(
+  link_with: static_library('doors', doors_sources, dependencies: base),
+)
+sandbox_needs = [doors, init_protocol, lockdown, policy, workspace]
 sandbox = declare_dependency(
   link_with: static_library('sandbox', sandbox_sources, dependencies: sandbox_needs),
   dependencies: sandbox_needs,

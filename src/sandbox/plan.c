@@ -220,6 +220,10 @@ static int add_masks(struct plan *plan, struct error *err)
         else
             add_mask(plan, real, "filesystem.hide");
     }
+    struct strings sources = policy_credential_files(arena, policy);
+    list_each (path, &sources)
+        if (access(*path, F_OK) == 0)
+            add_mask(plan, *path, "a credential's source");
     const char *state = path_resolve(arena, state_folder(arena));
     if (plan_host_part(plan, state) && path_is_folder(state))
         add_mask(plan, state, "Stockade's state");
@@ -314,6 +318,7 @@ int plan_make(struct arena *arena, const struct policy *policy, const struct acc
     plan_toolchains(plan);
     add_kept(plan);
     plan_git_identity(plan);
+    plan_gateway_files(plan);
     guard_host(plan);
     if (add_masks(plan, err) < 0)
         return -1;
@@ -327,7 +332,7 @@ void plan_print(const struct plan *plan, struct buffer *out)
 {
     static const char *const kinds[] = {"private",   "link",     "private", "read-only",
                                         "read-only", "writable", "staged",  "device",
-                                        "terminals", "proc",     "hidden"};
+                                        "terminals", "proc",     "hidden",  "private"};
     struct arena *arena = plan->arena;
     buffer_puts(out, "Files\n");
     list_each (part, &plan->parts) {

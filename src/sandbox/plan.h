@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/report.h"
+#include "sandbox/doors.h"
 #include "workspace/workspace.h"
 
 enum part_kind {
@@ -16,7 +17,8 @@ enum part_kind {
     PART_DEVICE,
     PART_TERMINALS,
     PART_PROC,
-    PART_MASK, /* something empty and read-only, over what is there */
+    PART_MASK,  /* something empty and read-only, over what is there */
+    PART_COVER, /* a private file at `source`, which holds `text`, shown read-only */
 };
 
 /* One part of the sandbox's file tree. */
@@ -24,10 +26,11 @@ struct part {
     enum part_kind kind;
     const char *at, *source;
     const char *upper, *work; /* of an overlay */
+    const char *text;
     const char *why;
-    bool owners; /* the workspace owner's files, to be shown as the sandbox user's */
-    bool kept;   /* `source` is Stockade's own, and is made if it is missing */
-    bool file;   /* ...as a file */
+    bool owners;  /* the workspace owner's files, to be shown as the sandbox user's */
+    bool kept;    /* `source` is Stockade's own, and is made if it is missing */
+    bool file;    /* ...as a file */
     struct loan { /* an overlay that other sandboxes share passes over a socket */
         int socket;
         unsigned copies; /* to send, once it is mounted */
@@ -48,8 +51,9 @@ struct plan {
     const char *home;
     struct LIST(struct part) parts; /* in the order in which they are made */
     struct strings environment;
-    struct strings shown;   /* host folders shown read-only, besides the system's */
-    struct strings notices; /* for the user, before the launch */
+    struct strings placeholders; /* one for each credential */
+    struct strings shown;        /* host folders shown read-only, besides the system's */
+    struct strings notices;      /* for the user, before the launch */
     bool has_overlay;
 };
 
@@ -62,6 +66,9 @@ int plan_make(struct arena *arena, const struct policy *policy, const struct acc
 /* The file tree and the environment. Values that the policy passes or sets are left out. */
 void plan_print(const struct plan *plan, struct buffer *out);
 
+/* `gateway` is where the sandbox is to send them. */
+struct doors plan_doors(const struct plan *plan, int gateway);
+
 /* For the files that make a plan. */
 struct part *plan_add(struct plan *plan, enum part_kind kind, const char *at, const char *source,
                       const char *why);
@@ -72,3 +79,6 @@ const struct part *plan_host_part(const struct plan *plan, const char *path);
 void plan_toolchains(struct plan *plan);
 void plan_environment(struct plan *plan, const struct workspace *workspace);
 void plan_git_identity(struct plan *plan);
+void plan_set(struct plan *plan, const char *name, const char *value);
+void plan_gateway_files(struct plan *plan);
+void plan_gateway_variables(struct plan *plan);

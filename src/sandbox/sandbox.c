@@ -7,15 +7,14 @@
 #include "base/path.h"
 #include "filters.h"
 #include "init/protocol.h"
+#include "lockdown/lockdown.h"
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
 #include "sandbox/tree.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/filter.h>
 #include <linux/keyctl.h>
-#include <linux/seccomp.h>
 #include <net/if.h>
 #include <sched.h>
 #include <signal.h>
@@ -53,18 +52,13 @@ static int raise_loopback(struct error *err)
     return 0;
 }
 
-static int load_filter(const uint64_t *code, size_t length)
-{
-    const struct sock_fprog program = {(unsigned short)length, (struct sock_filter *)code};
-    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program);
-}
-
 static int filter_calls(const struct sandbox *sandbox, struct error *err)
 {
-    int result = sandbox->plan.policy->nesting ? load_filter(filter_nesting, COUNT(filter_nesting))
-                                               : load_filter(filter_strict, COUNT(filter_strict));
+    int result = sandbox->plan.policy->nesting
+                     ? lockdown_calls(filter_nesting, COUNT(filter_nesting))
+                     : lockdown_calls(filter_strict, COUNT(filter_strict));
     if (result < 0 || (sandbox->bounds.pins_processors &&
-                       load_filter(filter_affinity, COUNT(filter_affinity)) < 0))
+                       lockdown_calls(filter_affinity, COUNT(filter_affinity)) < 0))
         return fail_errno(err, "cannot load the system call filter");
     return 0;
 }
@@ -143,7 +137,7 @@ static int enter(const struct sandbox *sandbox, const struct launch *probe, int 
     if (unshare(CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP) < 0)
         return fail_errno(err, "cannot make the sandbox's namespaces");
     if (leave_terminal(probe->terminal, err) < 0 || raise_loopback(err) < 0 ||
-        tree_enter(plan, id_map, err) < 0 ||
+        tree_enter(plan, id_map, err) < 0 || doors_open(&sandbox->doors, err) < 0 ||
         arrange_descriptors(sandbox, probe, control, err) < 0 ||
         identity_drop(&plan->account, err) < 0)
         return -1;

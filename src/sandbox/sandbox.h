@@ -13,6 +13,7 @@ struct program {
 struct sandbox {
     struct plan plan;
     struct bounds bounds;
+    struct doors doors;
     struct program init;    /* to be its process 1; empty for the usual one */
     struct strings command; /* to run after the probe, on INIT_GO; empty for the probe alone */
     const char *folder;     /* where it starts */

@@ -209,6 +209,18 @@ static int make_entry(const struct tree *tree, const struct part *part)
     return hand_over(tree, parent, name);
 }
 
+static int make_cover(const struct tree *tree, const struct part *part)
+{
+    if (make_entry(tree,
+                   &(struct part){.kind = PART_TEXT, .at = part->source, .source = part->text}) < 0)
+        return -1;
+    if (text_equal(part->at, part->source))
+        return 0;
+    return attach(
+        tree, copy_mount(tree->root, part->source + 1, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, -1),
+        part->at);
+}
+
 static int make_part(const struct tree *tree, const struct part *part)
 {
     switch (part->kind) {
@@ -231,6 +243,8 @@ static int make_part(const struct tree *tree, const struct part *part)
         return attach(
             tree, new_mount("proc", (const char *[]){NULL}, MOUNT_ATTR_NOEXEC | MOUNT_ATTR_NODEV),
             part->at);
+    case PART_COVER:
+        return make_cover(tree, part);
     case PART_MASK:
         return attach(tree, mask_mount(tree, part), part->at);
     default:

@@ -15,7 +15,7 @@ cli_needs += [scan]
 scanner_needs = [
   base, jansson, sodium, cc.find_library('m'), dependency('threads'), dependency('libhs'),
   dependency('sqlite3'), dependency('libarchive'), dependency('expat'), dependency('zlib'),
-  dependency('libseccomp'),
+  dependency('libseccomp'), lockdown,
 ]
 scanner = declare_dependency(
   link_with: static_library(

@@ -1,5 +1,6 @@
 #include "wire/places.h"
 
+#include "base/address.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -131,4 +132,16 @@ struct strings places_for(struct arena *arena, enum check check, const struct st
             expand(arena, *base, pattern + first + (pattern[first] == '/'), &paths);
     }
     return paths;
+}
+
+bool is_metadata_address(const char *host)
+{
+    scoped_arena scratch = {0};
+    union address address;
+    if (!address_from_host(host, 0, &address))
+        return text_among(host, "metadata metadata.google.internal");
+    /* A name can resolve to an IPv4 address in IPv6 dress. */
+    host = address_host(&scratch, &address);
+    host = text_after(host, "::ffff:") ?: host;
+    return text_among(host, METADATA_ADDRESSES) || text_after(host, "169.254.");
 }

@@ -15,3 +15,5 @@ struct strings places_for(struct arena *arena, enum check check, const struct st
 /* Where clouds serve instance metadata. They are dialled only under `scope.metadata: true`. */
 #define METADATA_ADDRESS "169.254.169.254"
 #define METADATA_ADDRESSES METADATA_ADDRESS " fd00:ec2::254 169.254.170.2 100.100.100.200"
+/* A name or an address. */
+bool is_metadata_address(const char *host);

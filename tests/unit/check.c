@@ -5,6 +5,7 @@
 #include "check/exam.h"
 #include "check/judge.h"
 #include "check/redact.h"
+#include "wire/places.h"
 
 #include <stdlib.h>
 

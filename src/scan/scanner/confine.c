@@ -1,41 +1,29 @@
 #include "scan/scanner/confine.h"
 
-#include "base/path.h"
+#include "lockdown/lockdown.h"
 
 #include <fcntl.h>
 #include <linux/landlock.h>
 #include <sched.h>
 #include <seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 static int allow_reading(int ruleset, const char *path)
 {
     scoped_fd fd = open(path, O_PATH | O_CLOEXEC);
-    struct landlock_path_beneath_attr rule = {
-        .allowed_access =
-            LANDLOCK_ACCESS_FS_READ_FILE | (path_is_folder(path) ? LANDLOCK_ACCESS_FS_READ_DIR : 0),
-        .parent_fd = fd,
-    };
-    return fd < 0
-               ? -1
-               : (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    return lockdown_allow(ruleset, fd, LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR);
 }
 
 int confine_files(const struct strings *readable, struct error *err)
 {
-    /* Every right of the first ABI. Later ones are about writing, which seccomp refuses anyway. */
-    struct landlock_ruleset_attr rights = {.handled_access_fs =
-                                               2 * LANDLOCK_ACCESS_FS_MAKE_SYM - 1};
-    scoped_fd ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
+    /* The rights of later ABIs are about writing, which seccomp refuses anyway. */
+    scoped_fd ruleset = lockdown_rules();
     if (ruleset < 0)
         return fail(err, "the scanner confines itself with Landlock, which is missing here (%m); "
                          "enable it, or scan with --no-landlock");
     list_each (path, readable)
         if (allow_reading(ruleset, *path) < 0)
             return fail_errno(err, "cannot confine the scanner to %s", *path);
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-        syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+    if (lockdown_enter(ruleset) < 0)
         return fail_errno(err, "cannot confine the scanner with Landlock");
     return 0;
 }

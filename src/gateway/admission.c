@@ -1,0 +1,171 @@
+#include "gateway/admission.h"
+
+#include "base/text.h"
+#include "gateway/dns.h"
+#include "sandbox/doors.h"
+
+enum { MOST_NAMES = 60000, FIRST_NUMBER = 257 };
+
+struct admission {
+    struct network_policy network;
+    struct strings names; /* that have made-up addresses, by number */
+    json_t *numbers;
+};
+
+void admission_open(struct gateway *gateway)
+{
+    struct admission *admission = arena_alloc(gateway->arena, sizeof *admission);
+    list_each (rule, &gateway->policy->network.allow)
+        *list_push(gateway->arena, &admission->network.allow) = *rule;
+    list_each (rule, &gateway->policy->network.internal)
+        *list_push(gateway->arena, &admission->network.internal) = *rule;
+    admission->numbers = json_object();
+    gateway->admission = admission;
+}
+
+const struct network_policy *admission_network(const struct gateway *gateway)
+{
+    return &gateway->admission->network;
+}
+
+const char *rule_text(struct arena *arena, const struct endpoint *host)
+{
+    struct endpoint shown = *host;
+    shown.port = shown.port == 443 ? ANY_PORT : shown.port;
+    return endpoint_text(arena, &shown);
+}
+
+static struct refusal unlisted(struct arena *arena, const char *kind, const struct endpoint *host)
+{
+    const char *rule = rule_text(arena, host);
+    return (struct refusal){
+        .kind = kind,
+        .target = endpoint_text(arena, host),
+        .rule = "network.allow",
+        .reason = arena_printf(arena,
+                               "%s is not in network.allow; the user can add it there, or open it "
+                               "for this run with `stockade allow %s`",
+                               endpoint_text(arena, host), rule),
+        .key = "network.allow",
+        .value = rule,
+        .status = 403};
+}
+
+bool admission_admits(struct gateway *gateway, struct arena *arena, const struct endpoint *host,
+                      struct refusal *refusal)
+{
+    if (endpoints_match(&gateway->admission->network.allow, host)) {
+        gateway_tally(gateway, "admitted", endpoint_text(arena, host));
+        return true;
+    }
+    *refusal = unlisted(arena, "connect", host);
+    refusal_log(gateway, refusal);
+    return false;
+}
+
+int admission_add(struct gateway *gateway, const struct endpoint *host, bool internal,
+                  const char *by, struct error *err)
+{
+    struct network_policy *network = &gateway->admission->network;
+    if (gateway_log(gateway, "allow",
+                    json_pack("{ss sb so}", "host", endpoint_text(gateway->arena, host), "internal",
+                              internal, "by", audit_text(by))) < 0)
+        return fail(err, "the run's log cannot be written, so nothing was opened");
+    *list_push(gateway->arena, &network->allow) = *host;
+    if (internal)
+        *list_push(gateway->arena, &network->internal) = *host;
+    return 0;
+}
+
+static bool allows_name(const struct admission *admission, const struct endpoint *name)
+{
+    list_each (rule, &admission->network.allow) {
+        struct endpoint any_port = *rule;
+        any_port.port = ANY_PORT;
+        if (endpoint_covers(&any_port, name))
+            return true;
+    }
+    return false;
+}
+
+/* The bytes of an address that hold a name's number. */
+static unsigned char *number_in(union address *address)
+{
+    size_t length;
+    const unsigned char *bytes = address_bytes(address, &length);
+    return (unsigned char *)bytes + length - 2;
+}
+
+static union address made_up(int family, size_t number)
+{
+    union address address;
+    address_from_host(family == AF_INET ? MADE_UP_V4 : MADE_UP_V6, 0, &address);
+    number_in(&address)[0] = number >> 8 & 255;
+    number_in(&address)[1] = number & 255;
+    return address;
+}
+
+/* 0 if there are too many. */
+static size_t number_of(struct gateway *gateway, const char *name)
+{
+    struct admission *admission = gateway->admission;
+    size_t number = (size_t)json_integer_value(json_object_get(admission->numbers, name));
+    if (number || admission->names.count == MOST_NAMES)
+        return number;
+    number = FIRST_NUMBER + admission->names.count;
+    strings_add(gateway->arena, &admission->names, arena_strdup(gateway->arena, name));
+    json_object_set_new(admission->numbers, name, json_integer((json_int_t)number));
+    return number;
+}
+
+void admission_resolve(struct gateway *gateway, const char *query, size_t length,
+                       struct buffer *answer)
+{
+    scoped_arena scratch = {0};
+    struct dns_question question;
+    struct endpoint name;
+    struct error err;
+    if (!dns_read(query, length, &question))
+        return;
+    bool is_name = endpoint_parse(&scratch, question.name, ANY_PORT, false, &name, &err) == 0 &&
+                   !name.is_address && !name.port;
+    if (!is_name || !allows_name(gateway->admission, &name)) {
+        struct refusal refusal = is_name ? unlisted(&scratch, "dns", &name)
+                                         : (struct refusal){.kind = "dns",
+                                                            .target = question.name,
+                                                            .rule = "ambiguous",
+                                                            .reason = "it is not a host's name"};
+        /* Programs ask for the names of addresses unbidden, and no rule would give them one. */
+        if (!text_ends_with(question.name, ".arpa"))
+            refusal_log(gateway, &refusal);
+        dns_answer(&question, DNS_NO_SUCH_NAME, NULL, refusal.reason, answer);
+        return;
+    }
+    gateway_tally(gateway, "admitted", name.host);
+    size_t number = number_of(gateway, name.host);
+    const union address address = made_up(question.type == DNS_A ? AF_INET : AF_INET6, number);
+    bool has = question.type == DNS_A || (question.type == DNS_AAAA && gateway->has_direct_v6);
+    dns_answer(&question, number ? DNS_NO_ERROR : DNS_FAILURE, number && has ? &address : NULL,
+               NULL, answer);
+}
+
+struct endpoint admission_host_at(struct gateway *gateway, struct arena *arena,
+                                  const union address *address)
+{
+    const struct admission *admission = gateway->admission;
+    union address copy = *address;
+    size_t number = (size_t)number_in(&copy)[0] << 8 | number_in(&copy)[1];
+    struct endpoint host = {address_host(arena, address), (uint16_t)address_port(address), true,
+                            false};
+    const struct endpoint local = {"localhost", host.port, false, false};
+    copy = made_up(address->any.sa_family, number);
+    if (number - FIRST_NUMBER < admission->names.count &&
+        text_equal(host.host, address_host(arena, &copy)))
+        return (struct endpoint){admission->names.items[number - FIRST_NUMBER], host.port, false,
+                                 false};
+    return text_among(host.host, "127.0.0.1 ::1") &&
+                   !endpoints_match(&admission->network.allow, &host) &&
+                   endpoints_match(&admission->network.allow, &local)
+               ? local
+               : host;
+}

@@ -1,0 +1,24 @@
+/* Which hosts may be reached: the one decision for every way in, before anything is looked up. */
+#pragma once
+
+#include "base/address.h"
+#include "gateway/refusal.h"
+
+void admission_open(struct gateway *gateway);
+/* The policy's network, with what `stockade allow` has added. */
+const struct network_policy *admission_network(const struct gateway *gateway);
+/* False if no rule covers the host: then `refusal` is filled in, and logged. */
+bool admission_admits(struct gateway *gateway, struct arena *arena, const struct endpoint *host,
+                      struct refusal *refusal);
+/* Opens one more host, once that is logged. */
+int admission_add(struct gateway *gateway, const struct endpoint *host, bool internal,
+                  const char *by, struct error *err);
+
+/* The DNS stub: appends the answer to a query, or nothing if it is none. */
+void admission_resolve(struct gateway *gateway, const char *query, size_t length,
+                       struct buffer *answer);
+/* The host that a direct connection to this address means. */
+struct endpoint admission_host_at(struct gateway *gateway, struct arena *arena,
+                                  const union address *address);
+/* As the user would write it in network.allow. */
+const char *rule_text(struct arena *arena, const struct endpoint *host);

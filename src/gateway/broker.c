@@ -1,0 +1,210 @@
+#include "gateway/broker.h"
+
+#include "base/secret.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "gateway/keeper.h"
+#include "gateway/scrub.h"
+#include "gateway/session.h"
+
+#include <sodium.h>
+#include <sys/param.h>
+
+enum { MOST_MARGIN_MS = 60000, FETCH_PAUSE_MS = 1000, MOST_FORMS = 512 };
+
+struct holding {
+    struct gateway *gateway;
+    const struct credential *credential;
+    const char *placeholder, *value;
+    const char *problem;      /* of the latest fetch, or NULL */
+    int64_t fetched, expires; /* on clock_ms(); `expires` is 0 for never */
+    bool fetching;
+};
+
+struct broker {
+    struct LIST(struct holding) holdings;
+    struct strings forms;
+    void (*begun)(struct gateway *, const char *problem);
+};
+
+void broker_open(struct gateway *gateway, struct strings placeholders)
+{
+    struct broker *broker = gateway->broker = arena_alloc(gateway->arena, sizeof *broker);
+    for (size_t i = 0; i < gateway->policy->credentials.count && i < placeholders.count; i++)
+        *list_push(gateway->arena, &broker->holdings) =
+            (struct holding){.gateway = gateway,
+                             .credential = &gateway->policy->credentials.items[i],
+                             .placeholder = placeholders.items[i]};
+}
+
+static void finish_beginning(struct gateway *gateway)
+{
+    struct broker *broker = gateway->broker;
+    const char *problem = NULL;
+    list_each (holding, &broker->holdings) {
+        if (holding->fetching)
+            return;
+        problem = problem ?: holding->problem;
+    }
+    void (*begun)(struct gateway *, const char *) = broker->begun;
+    broker->begun = NULL;
+    if (begun)
+        begun(gateway, problem);
+}
+
+/* Earlier values stay known, since they may still be valid; the oldest go first. */
+static void learn(struct gateway *gateway, const char *value)
+{
+    struct strings *forms = &gateway->broker->forms;
+    if (forms->count > MOST_FORMS) {
+        *forms = (struct strings){0};
+        list_each (holding, &gateway->broker->holdings)
+            if (holding->value)
+                scrub_forms_add(gateway->arena, forms, holding->value);
+    }
+    scrub_forms_add(gateway->arena, forms, value);
+    audit_hide(gateway->audit, value);
+}
+
+static void on_fetched(void *context, const struct errand_result *result, int fd)
+{
+    struct holding *holding = context;
+    struct gateway *gateway = holding->gateway;
+    const char *name = holding->credential->env;
+    int64_t margin = MIN(result->lifetime / 10, MOST_MARGIN_MS);
+    int64_t ttl = (int64_t)holding->credential->ttl;
+    int64_t life = result->lifetime ? MIN(result->lifetime - margin, ttl ?: INT64_MAX) : ttl;
+    fd_close(&fd);
+    holding->fetching = false;
+    holding->fetched = clock_ms();
+    holding->problem = result->failed
+                           ? arena_printf(gateway->arena, "cannot get %s: %s", name, result->text)
+                           : NULL;
+    holding->expires = result->failed ? holding->fetched + FETCH_PAUSE_MS
+                       : life         ? holding->fetched + life
+                                      : 0;
+    if (!result->failed && !(holding->value && text_equal(holding->value, result->text))) {
+        learn(gateway, result->text);
+        holding->value = arena_strdup(gateway->arena, result->text);
+    }
+    gateway_log(gateway, "credential",
+                json_pack("{ss ss so*}", "env", name, "did", result->failed ? "failed" : "fetched",
+                          "error", result->failed ? audit_text(result->text) : NULL));
+    finish_beginning(gateway);
+    sessions_wake(gateway);
+}
+
+static void fetch(struct holding *holding)
+{
+    struct gateway *gateway = holding->gateway;
+    const struct errand errand = {.kind = ERRAND_FETCH,
+                                  .number = (unsigned)(holding - gateway->broker->holdings.items)};
+    holding->fetching = errand_send(gateway, &errand, -1, on_fetched, holding) == 0;
+    if (!holding->fetching)
+        holding->problem = "cannot get a credential: the keeper is out of reach";
+}
+
+void broker_begin(struct gateway *gateway, void (*done)(struct gateway *, const char *problem))
+{
+    gateway->broker->begun = done;
+    list_each (holding, &gateway->broker->holdings)
+        fetch(holding);
+    finish_beginning(gateway);
+}
+
+static bool is_its_header(const struct credential *credential, const char *name)
+{
+    if (credential->header)
+        return strcasecmp(credential->header, name) == 0;
+    return strcasecmp(name, "Authorization") == 0 ||
+           (strncasecmp(name, "Proxy-", 6) != 0 && name_suggests_secret(name, strlen(name)));
+}
+
+static const char *basic_decode(struct arena *arena, const char *value)
+{
+    if (strncasecmp(value, "Basic ", 6) != 0)
+        return NULL;
+    size_t length = strlen(value + 6);
+    char *plain = arena_alloc(arena, length + 1);
+    return sodium_base642bin((unsigned char *)plain, length, value + 6, length, " ", NULL, NULL,
+                             sodium_base64_VARIANT_ORIGINAL) == 0
+               ? plain
+               : NULL;
+}
+
+/* The header's value with the real one in it, or NULL if it holds no placeholder for this host. */
+static const char *swapped(struct arena *arena, const struct holding *holding,
+                           const struct endpoint *host, const struct header *header)
+{
+    if (!is_its_header(holding->credential, header->name) ||
+        !endpoints_match(&holding->credential->hosts, host))
+        return NULL;
+    const char *decoded = basic_decode(arena, header->value);
+    const char *text = decoded ?: header->value;
+    const char *at = strstr(text, holding->placeholder);
+    if (!at)
+        return NULL;
+    text = arena_printf(arena, "%.*s%s%s", (int)(at - text), text, holding->value ?: "",
+                        at + strlen(holding->placeholder));
+    return decoded ? http_basic(arena, text) : text;
+}
+
+static bool is_wanted(const struct holding *holding, const struct endpoint *host,
+                      const struct http_head *request)
+{
+    scoped_arena scratch = {0};
+    list_each (header, &request->headers)
+        if (swapped(&scratch, holding, host, header))
+            return true;
+    return false;
+}
+
+int broker_ready(struct gateway *gateway, const struct endpoint *host,
+                 const struct http_head *request, int64_t since, struct error *err)
+{
+    int ready = 1;
+    list_each (holding, &gateway->broker->holdings) {
+        if (!is_wanted(holding, host, request))
+            continue;
+        if (!holding->fetching && holding->fetched < since && holding->expires &&
+            holding->expires <= clock_ms())
+            fetch(holding);
+        if (holding->fetching)
+            ready = 0;
+        else if (holding->problem || !holding->value)
+            return fail(err, "Stockade could not get a new %s; the user can see why in the log",
+                        holding->credential->env);
+    }
+    return ready;
+}
+
+int broker_swap(struct gateway *gateway, struct arena *arena, const struct endpoint *host,
+                bool exposed, struct http_head *request, struct error *err)
+{
+    list_each (holding, &gateway->broker->holdings) {
+        list_each (header, &request->headers) {
+            const char *value = swapped(arena, holding, host, header);
+            if (value && exposed && !holding->credential->plain)
+                return fail(err,
+                            "%s would cross the network without TLS; use https, or give the "
+                            "credential `plain: true`",
+                            holding->credential->env);
+            header->value = value ?: header->value;
+        }
+    }
+    return 0;
+}
+
+void broker_doubt(struct gateway *gateway, const struct endpoint *host,
+                  const struct http_head *request)
+{
+    list_each (holding, &gateway->broker->holdings)
+        if (!holding->credential->from.env && is_wanted(holding, host, request))
+            holding->expires =
+                MIN(holding->expires ?: INT64_MAX, holding->fetched + FETCH_PAUSE_MS);
+}
+
+const struct strings *broker_forms(const struct gateway *gateway)
+{
+    return &gateway->broker->forms;
+}

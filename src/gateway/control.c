@@ -1,0 +1,202 @@
+#include "gateway/control.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "gateway/admission.h"
+#include "gateway/client.h"
+#include "gateway/firewall.h"
+#include "gateway/keeper.h"
+#include "gateway/launch.h"
+#include "gateway/stream.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+enum { MOST_REQUEST = 16 << 20, MOST_SUMMARY = 2000 };
+
+struct caller {
+    struct gateway *gateway;
+    struct arena arena;
+    struct stream stream;
+    json_t *request, *arguments;
+    struct action action;
+    struct ticket *ticket;
+    bool answered, on_errand;
+};
+
+static void answer(struct caller *caller, json_t *fields)
+{
+    scoped_free char *text = json_dumps(fields, JSON_COMPACT);
+    json_decref(fields);
+    buffer_printf(&caller->stream.out, "%s\n", text ?: "{}");
+    caller->answered = true;
+    event_active(caller->stream.event, EV_WRITE, 0);
+}
+
+static void answer_error(struct caller *caller, const char *text)
+{
+    answer(caller, json_pack("{so}", "error", audit_text(text)));
+}
+
+static const char *field(const struct caller *caller, const char *name)
+{
+    return json_string_value(json_object_get(caller->request, name)) ?: "";
+}
+
+static void on_diverted(void *context, const struct errand_result *result, int fd)
+{
+    struct caller *caller = context;
+    fd_close(&fd);
+    caller->on_errand = false;
+    answer(caller, json_pack("{so*}", "warning", result->failed ? audit_text(result->text) : NULL));
+}
+
+static void do_allow(struct caller *caller)
+{
+    struct gateway *gateway = caller->gateway;
+    struct errand errand = {.kind = ERRAND_DIVERT};
+    struct endpoint host;
+    union address addresses[2];
+    struct error err;
+    if (!policy_has_network(gateway->policy)) {
+        answer_error(caller, "the run has no network; put `network: {allow: []}` in its policy, "
+                             "and start it again");
+        return;
+    }
+    if (endpoint_parse(gateway->arena, field(caller, "host"), 443, true, &host, &err) < 0 ||
+        admission_add(gateway, &host, json_is_true(json_object_get(caller->request, "internal")),
+                      field(caller, "by"), &err) < 0) {
+        answer_error(caller, err.text);
+        return;
+    }
+    snprintf(errand.text, sizeof errand.text, "%s", endpoint_text(&caller->arena, &host));
+    caller->on_errand = gateway->has_direct && endpoint_addresses(&host, addresses) &&
+                        errand_send(gateway, &errand, gateway->door, on_diverted, caller) == 0;
+    if (!caller->on_errand)
+        answer(caller, json_object());
+}
+
+static void on_ruled(void *context, const struct ruling *ruling)
+{
+    struct caller *caller = context;
+    bool mocked = ruling->answer == ANSWER_MOCK;
+    caller->ticket = NULL;
+    answer(caller, json_pack("{ss so sI sI}", "answer", answer_names[ruling->answer], "text",
+                             audit_text((mocked ? ruling->tool->reply.body : ruling->reason) ?: ""),
+                             "status", (json_int_t)(mocked ? ruling->tool->reply.status : 0),
+                             "line", (json_int_t)ruling->line));
+}
+
+static struct strings texts(struct caller *caller, const char *name)
+{
+    struct strings all = {0};
+    const json_t *list = json_object_get(caller->request, name);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        strings_add(&caller->arena, &all, json_string_value(json_array_get(list, i)) ?: "");
+    return all;
+}
+
+static void do_command(struct caller *caller)
+{
+    struct action *action = &caller->action;
+    *action = (struct action){.kind = ACTION_COMMAND,
+                              .programs = texts(caller, "programs"),
+                              .words = texts(caller, "words")};
+    const char *program = action->programs.count ? *action->programs.items : "";
+    scoped_buffer summary = {0};
+    buffer_puts(&summary, text_quote(&caller->arena, path_name(program)));
+    list_each (word, &action->words) {
+        if (summary.length + strlen(*word) > MOST_SUMMARY) {
+            buffer_puts(&summary, " ...");
+            break;
+        }
+        buffer_printf(&summary, " %s", text_quote(&caller->arena, *word));
+    }
+    caller->arguments =
+        json_pack("{ss sO* ss}", "program", program, "words",
+                  json_object_get(caller->request, "words"), "folder", field(caller, "folder"));
+    const struct plea plea = {.action = action,
+                              .target = path_name(program),
+                              .summary = arena_strdup(&caller->arena, summary.data),
+                              .arguments = caller->arguments};
+    caller->ticket = firewall_submit(caller->gateway, &plea, on_ruled, caller);
+}
+
+static void take_request(struct caller *caller)
+{
+    caller->request = json_loadb(stream_bytes(&caller->stream), stream_length(&caller->stream),
+                                 JSON_REJECT_DUPLICATES, NULL)
+                          ?: json_object();
+    const char *what = field(caller, "do");
+    if (text_equal(what, "allow"))
+        do_allow(caller);
+    else if (text_equal(what, "command"))
+        do_command(caller);
+    else if (text_equal(what, "pending"))
+        answer(caller, firewall_pending(caller->gateway));
+    else if (text_among(what, "approve deny"))
+        answer(caller, firewall_settle(caller->gateway, caller->request, *what == 'a'));
+    else
+        answer_error(caller, "the run's gateway is of another version");
+}
+
+static void serve(void *context)
+{
+    struct caller *caller = context;
+    struct stream *stream = &caller->stream;
+    while (stream_length(stream) < MOST_REQUEST && stream_fill(stream))
+        ;
+    size_t length = stream_length(stream);
+    if (!caller->request && length && stream_bytes(stream)[length - 1] == '\n')
+        take_request(caller);
+    bool over = caller->answered ? stream_flush(stream) || stream->broken
+                                 : stream->ended || length >= MOST_REQUEST;
+    if (!over || caller->on_errand)
+        return;
+    firewall_withdraw(caller->ticket);
+    stream_close(stream, false);
+    json_decref(caller->request);
+    json_decref(caller->arguments);
+    arena_free(&caller->arena);
+    free(caller);
+}
+
+/* The socket lies in the state folder, which no sandbox sees and only its owner can enter. */
+static void on_caller(evutil_socket_t listener, short what, void *gateway)
+{
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    (void)what;
+    if (fd < 0)
+        return;
+    struct caller *caller = must_realloc(NULL, sizeof *caller);
+    *caller = (struct caller){.gateway = gateway, .stream = {.wake = serve, .context = caller}};
+    stream_open(&caller->stream, caller->gateway->loop, fd);
+}
+
+static const char *file_name(struct gateway *gateway, const char *suffix)
+{
+    return arena_printf(gateway->arena, GATEWAY_NAME "%s%s%s", gateway->server ? "-" : "",
+                        gateway->server ?: "", suffix);
+}
+
+/* The lock's descriptor stays open for as long as the process lives. */
+int control_open(struct gateway *gateway, struct error *err)
+{
+    int lock =
+        openat(gateway->folder, file_name(gateway, ".lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0 || fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0)
+        return fail_errno(err, "cannot lock the run's gateway");
+    control_close(gateway);
+    const struct sockaddr_un address =
+        gateway_socket_address(gateway->folder, file_name(gateway, ""));
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(fd, SOMAXCONN) < 0 || !gateway_watch(gateway, fd, on_caller, gateway))
+        return fail_errno(err, "cannot listen in %s", gateway->folder_path);
+    return 0;
+}
+
+void control_close(struct gateway *gateway)
+{
+    unlinkat(gateway->folder, file_name(gateway, ".sock"), 0);
+}

@@ -1,0 +1,7 @@
+/* The gateway's end of client.h: its socket in the run's folder, and its lock. */
+#pragma once
+
+#include "gateway/gateway.h"
+
+int control_open(struct gateway *gateway, struct error *err);
+void control_close(struct gateway *gateway);

@@ -1,0 +1,113 @@
+/* stockade-gateway. The process that `stockade` starts becomes the keeper, and its child the
+ * gateway; see launch.h for what they are given. */
+#include "base/file.h"
+#include "base/text.h"
+#include "gateway/keeper.h"
+#include "gateway/launch.h"
+#include "gateway/serve.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+enum { MOST_POLICIES = 64 << 20 };
+
+static int read_policy(struct arena *arena, struct policy *policy, struct error *err)
+{
+    scoped_buffer all = {0};
+    scoped_fd fd = GATEWAY_FD_POLICY;
+    if (lseek(fd, 0, SEEK_SET) < 0 || file_read_fd(fd, MOST_POLICIES, &all) < 0)
+        return fail_errno(err, "the gateway cannot read the policy");
+    for (size_t at = 0, length; at + sizeof length <= all.length; at += length) {
+        scoped_buffer text = {0};
+        memcpy(&length, all.data + at, sizeof length);
+        at += sizeof length;
+        if (length > all.length - at)
+            return fail(err, "the gateway got a part of the policy");
+        buffer_add(&text, all.data + at, length);
+        if (policy_parse(arena, "the policy", &text, policy, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int choose_policy(struct gateway *gateway, char **words, struct error *err)
+{
+    struct policy *whole = arena_alloc(gateway->arena, sizeof *whole);
+    whole->root = words[GATEWAY_ARG_ROOT];
+    if (read_policy(gateway->arena, whole, err) < 0)
+        return -1;
+    whole->path = *words[GATEWAY_ARG_POLICY_PATH] ? words[GATEWAY_ARG_POLICY_PATH] : NULL;
+    whole->sha256 = *words[GATEWAY_ARG_POLICY_HASH] ? words[GATEWAY_ARG_POLICY_HASH] : NULL;
+    gateway->policy = gateway->whole_policy = whole;
+    gateway->server = *words[GATEWAY_ARG_SERVER] ? words[GATEWAY_ARG_SERVER] : NULL;
+    const char *name = gateway->server ?: words[GATEWAY_ARG_CLIENT_OF];
+    const struct mcp_server *server = mcp_server_find(&whole->mcp, name);
+    if (*name && !server)
+        return fail(err, "the gateway's policy has no MCP server %s", name);
+    if (server)
+        gateway->policy = gateway->server ? mcp_server_policy(gateway->arena, whole, server)
+                                          : mcp_client_policy(gateway->arena, whole, server);
+    return 0;
+}
+
+static int start(struct gateway *gateway, char **words, struct error *err)
+{
+    int ends[2];
+    if (!text_equal(words[GATEWAY_ARG_VERSION], STOCKADE_VERSION))
+        return fail(err, GATEWAY_PROGRAM " is version " STOCKADE_VERSION "; install both anew");
+    /* Neither a core dump nor another process of the user's may see the keys. */
+    if (prctl(PR_SET_DUMPABLE, 0) < 0 || close_range(GATEWAY_FD_END, ~0U, 0) < 0 ||
+        close_range(GATEWAY_FD_SUPERVISOR, ~0U, CLOSE_RANGE_CLOEXEC) < 0 || sodium_init() < 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ||
+        (gateway->folder = open(gateway->folder_path, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return fail_errno(err, "cannot start the gateway");
+    if (choose_policy(gateway, words, err) < 0 ||
+        !(gateway->audit = audit_open(gateway->arena, gateway->folder_path, gateway->run, err)))
+        return -1;
+    pid_t child = fork();
+    if (child < 0)
+        return fail_errno(err, "cannot start the gateway");
+    close(ends[child == 0]);
+    if (child == 0) {
+        gateway->keeper = ends[0];
+        return gateway_serve(
+            gateway, strings_split(gateway->arena, words[GATEWAY_ARG_PLACEHOLDERS], " "), err);
+    }
+    close(GATEWAY_FD_INSIDE);
+    prctl(PR_SET_NAME, "stockade-keeper");
+    keeper_serve(gateway, ends[1], child);
+    return 0;
+}
+
+int main(int count, char **words)
+{
+    if (count != GATEWAY_ARG_END) {
+        fputs("This program is started by `stockade run`; see `stockade run --help`.\n", stderr);
+        return 2;
+    }
+    const char *stand_in = getenv(STAND_IN_VARIABLE);
+    struct arena arena = {0};
+    struct error err;
+    struct gateway gateway = {.arena = &arena,
+                              .run = words[GATEWAY_ARG_RUN],
+                              .folder_path = words[GATEWAY_ARG_FOLDER],
+                              .supervisor = GATEWAY_FD_SUPERVISOR,
+                              .tally = GATEWAY_FD_TALLY,
+                              .door = -1,
+                              .stand_in = stand_in && *stand_in ? stand_in : NULL,
+                              .models_are_live = getenv(STAND_IN_VARIABLE "_LIVE")};
+    /* Both end when the supervisor does, and not before they have revoked and logged. */
+    static const int ignored[] = {SIGPIPE, SIGHUP, SIGINT, SIGXFSZ};
+    for (size_t i = 0; i < COUNT(ignored); i++)
+        signal(ignored[i], SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    mallopt(M_ARENA_MAX, 1);
+    int result = start(&gateway, words, &err);
+    if (result < 0)
+        gateway_say(&gateway, SAY_FAILED, err.text);
+    _exit(result < 0); /* threads may still be looking names up */
+}

@@ -1,0 +1,17 @@
+/* What the first bytes of a connection are. Pure functions. */
+#pragma once
+
+#include <stddef.h>
+
+enum { MOST_OPENING = 64 * 1024, MOST_NAME = 255 };
+
+enum opening {
+    OPENING_PARTIAL,
+    OPENING_TLS,
+    OPENING_HTTP,
+    OPENING_OTHER,
+    OPENING_BAD, /* it starts as TLS, and its hello cannot be read in one way only */
+};
+
+/* For OPENING_TLS, `name` is the hello's server name, or "". */
+enum opening opening_read(const char *bytes, size_t length, char name[MOST_NAME + 1]);

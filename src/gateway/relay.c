@@ -1,0 +1,295 @@
+#include "gateway/relay.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "gateway/admission.h"
+
+#include <sys/param.h>
+
+enum { BODY_PAUSE_MS = 60000 };
+
+struct http_event relay_read(struct http_reader *reader, struct stream *stream, size_t most)
+{
+    for (bool fresh = true;;) {
+        size_t length = MIN(most, stream_length(stream));
+        struct http_event event =
+            http_read(reader, stream_bytes(stream), length,
+                      stream->ended && !stream->broken && length == stream_length(stream));
+        if (event.kind == HTTP_MORE && stream->ended && event.used == stream_length(stream))
+            return (struct http_event){HTTP_BAD, .bytes = "it was cut short", .status = 400};
+        if (event.kind != HTTP_MORE || event.used || !fresh || !stream_fill(stream))
+            return event;
+        fresh = false;
+    }
+}
+
+static void relay_free(struct relay *relay)
+{
+    struct exchange *exchange = &relay->exchange;
+    struct session *session = relay->session;
+    firewall_withdraw(session->ticket);
+    session->ticket = NULL;
+    if (exchange->lens && exchange->lens->end)
+        exchange->lens->end(exchange, relay->end);
+    if (relay->responding)
+        json_object_set_new(exchange->result, "status", json_integer(exchange->response.status));
+    json_object_update_new(exchange->result, json_pack("{sI sI}", "sent", (json_int_t)relay->sent,
+                                                       "received", (json_int_t)relay->received));
+    firewall_result(exchange->gateway, exchange->line, exchange->result);
+    json_decref(relay->arguments);
+    if (relay->inflater)
+        inflateEnd(relay->inflater);
+    buffer_free(&relay->scrubber.tail);
+    spool_free(&relay->spool);
+    arena_free(&exchange->arena);
+    free(relay);
+    session->relay = NULL;
+}
+
+void relay_abandon(struct session *session)
+{
+    if (!session->relay)
+        return;
+    json_t *result = session->relay->exchange.result;
+    if (session->relay->stage != stage_finishing && !json_object_get(result, "error"))
+        json_object_set_new(result, "error", json_string("the connection was cut"));
+    relay_free(session->relay);
+}
+
+bool relay_cut(struct relay *relay, const char *why)
+{
+    struct session *session = relay->session;
+    /* A client that knows how the body ends will see by itself that it did not. */
+    session->reset = !relay->responding || relay->exchange.response.framing == BODY_UNTIL_CLOSE;
+    json_object_set_new(relay->exchange.result, "error", audit_text(why));
+    relay_free(relay);
+    session_drop_server(session, true);
+    return session_enter(session, session->reset ? NULL : phase_closing);
+}
+
+bool stage_finishing(struct relay *relay)
+{
+    struct session *session = relay->session;
+    if (!stream_flush(&session->client) && !session->client.broken)
+        return false;
+    bool goes_on = relay->exchange.response.keep_alive && !session->client.broken;
+    relay_free(relay);
+    session->unproven = true;
+    return session_enter(session, goes_on ? phase_http : phase_closing);
+}
+
+bool stage_waiting(struct relay *relay)
+{
+    struct stream *client = &relay->session->client;
+    bool got = stream_length(client) < STREAM_READ_SIZE && stream_fill(client);
+    stream_flush(client);
+    return client->ended ? relay_cut(relay, "the client left") : got;
+}
+
+void exchange_send(struct exchange *exchange)
+{
+    relay_of(exchange)->stage = stage_connecting;
+    relay_of(exchange)->since = clock_ms();
+    session_wake(relay_of(exchange)->session);
+}
+
+static void on_ruled(void *context, const struct ruling *ruling)
+{
+    struct relay *relay = context;
+    struct exchange *exchange = &relay->exchange;
+    relay->session->ticket = NULL;
+    relay->retry_after = ruling->retry_after;
+    exchange->line = ruling->answer == ANSWER_DENY ? 0 : ruling->line;
+    if (ruling->answer == ANSWER_DENY)
+        exchange_refuse(exchange, ruling_status(ruling), NULL, ruling->reason);
+    else if (ruling->answer == ANSWER_MOCK)
+        answer_mock(exchange, ruling->tool);
+    else if (exchange->lens && exchange->lens->admit)
+        exchange->lens->admit(exchange);
+    else
+        exchange_send(exchange);
+}
+
+static bool refuse_ambiguous(struct relay *relay, unsigned status, const char *why)
+{
+    struct exchange *exchange = &relay->exchange;
+    exchange->request.keep_alive = false;
+    exchange_refuse(exchange, status, "ambiguous",
+                    arena_printf(&exchange->arena, "the request is refused, since %s", why));
+    return true;
+}
+
+static bool submit(struct relay *relay)
+{
+    struct exchange *exchange = &relay->exchange;
+    struct session *session = relay->session;
+    const char *disguise = relay->spooled ? describe_body(exchange, &relay->spool) : NULL;
+    if (disguise)
+        return refuse_ambiguous(relay, 400, disguise);
+    relay->stage = stage_waiting;
+    session->unproven = false;
+    session_allow(session, 0);
+    exchange->body = buffer_text(&relay->spool.front);
+    exchange->body_length = relay->spool.front.length;
+    exchange->plea.counted = session->counted;
+    session->counted = false;
+    if (exchange->lens && exchange->lens->describe &&
+        (!exchange->lens->describe(exchange) || relay->stage != stage_waiting))
+        return true;
+    if (!exchange->plea.content && relay->spooled &&
+        decide(&exchange->arena, exchange->gateway->policy, &exchange->action).answer == ANSWER_ASK)
+        describe_content(exchange, &relay->spool);
+    session->ticket = firewall_submit(exchange->gateway, &exchange->plea, on_ruled, relay);
+    return true;
+}
+
+static uint64_t most_body(const struct exchange *exchange)
+{
+    return exchange->lens ? exchange->lens->most_body : SPOOL_MOST;
+}
+
+static bool refuse_large(struct exchange *exchange)
+{
+    exchange_refuse(exchange, 413, "size",
+                    arena_printf(&exchange->arena,
+                                 "this request must be read whole before it is sent, and it is "
+                                 "larger than %s",
+                                 format_size(&exchange->arena, most_body(exchange))));
+    return true;
+}
+
+static bool stage_body(struct relay *relay)
+{
+    struct exchange *exchange = &relay->exchange;
+    struct session *session = relay->session;
+    stream_flush(&session->client);
+    struct http_event event = relay_read(relay->from_client, &session->client, SIZE_MAX);
+    if (event.kind == HTTP_BAD)
+        return refuse_ambiguous(relay, event.status, event.bytes);
+    if (event.kind == HTTP_BODY && relay->spool.length + event.length > most_body(exchange))
+        return refuse_large(exchange);
+    if (event.kind == HTTP_BODY &&
+        spool_add(&relay->spool, exchange->lens ? -1 : exchange->gateway->folder, event.bytes,
+                  event.length) < 0) {
+        exchange_refuse(exchange, 503, "size",
+                        "the gateway has no room for this request while others wait; try later");
+        return true;
+    }
+    stream_take(&session->client, event.used);
+    if (event.kind == HTTP_END) {
+        relay->request_read = true;
+        return submit(relay);
+    }
+    if (event.used)
+        session_allow(session, BODY_PAUSE_MS);
+    return session->late ? refuse_ambiguous(relay, 408, "its body stopped coming") : event.used;
+}
+
+void relay_invite_body(struct relay *relay)
+{
+    struct exchange *exchange = &relay->exchange;
+    if (exchange->request.minor && http_header_lists(&exchange->request, "Expect", "100-continue"))
+        buffer_puts(&relay->session->client.out, "HTTP/1.1 100 Continue\r\n\r\n");
+    http_header_set(&exchange->arena, &exchange->request, "Expect", NULL);
+}
+
+static bool take_request(struct relay *relay)
+{
+    struct exchange *exchange = &relay->exchange;
+    const struct lens *const lenses[] = {&mcp_lens, &model_lens};
+    describe_head(exchange);
+    relay->arguments = exchange->plea.arguments;
+    for (size_t i = 0; i < COUNT(lenses) && !exchange->lens; i++)
+        exchange->lens = lenses[i]->covers(exchange) ? lenses[i] : NULL;
+    const char *disguise = describe_disguise(exchange);
+    if (disguise)
+        return refuse_ambiguous(relay, 400, disguise);
+    relay->spooled = exchange->lens || describe_needs_body(exchange);
+    if (!relay->spooled)
+        return submit(relay);
+    if (exchange->request.length > most_body(exchange))
+        return refuse_large(exchange);
+    relay_invite_body(relay);
+    relay->stage = stage_body;
+    return true;
+}
+
+static bool take_connect(struct relay *relay, const struct endpoint *host)
+{
+    struct session *session = relay->session;
+    if (session->host.host)
+        return refuse_ambiguous(relay, 400, "it asks for a tunnel within a tunnel");
+    scoped_arena scratch = {0};
+    struct endpoint kept = *host;
+    kept.host = arena_strdup(&scratch, host->host);
+    relay_free(relay);
+    session_drop_server(session, false);
+    session->owes_answer = true;
+    return session_aim(session, &kept);
+}
+
+static bool take_head(struct relay *relay)
+{
+    struct exchange *exchange = &relay->exchange;
+    struct session *session = relay->session;
+    const struct endpoint *bound = session->host.host ? &session->host : NULL;
+    struct http_aim aim;
+    struct refusal refusal;
+    struct error err;
+    relay->request_read = exchange->request.framing == BODY_NONE;
+    if (http_aim(&exchange->arena, &exchange->request, bound ? bound->port : 80, &aim, &err) < 0)
+        return refuse_ambiguous(relay, 400, err.text);
+    if (text_equal(exchange->request.method, "CONNECT"))
+        return take_connect(relay, &aim.host);
+    if (!bound && !aim.in_line)
+        return refuse_ambiguous(relay, 400, "this is a proxy, and it names no whole URL");
+    if (bound && aim.has_host && !endpoint_is_same(bound, &aim.host))
+        return refuse_ambiguous(relay, 421,
+                                arena_printf(&exchange->arena, "it names %s on a connection to %s",
+                                             endpoint_text(&exchange->arena, &aim.host),
+                                             endpoint_text(&exchange->arena, bound)));
+    exchange->host = bound ? *bound : aim.host;
+    exchange->path = aim.path;
+    exchange->query = aim.query;
+    relay->secure = bound ? session->client.tls != NULL : aim.secure;
+    if (bound || admission_admits(exchange->gateway, &exchange->arena, &aim.host, &refusal))
+        return take_request(relay);
+    exchange_refuse(exchange, refusal.status, NULL, refusal.reason);
+    return true;
+}
+
+static bool stage_head(struct relay *relay)
+{
+    struct session *session = relay->session;
+    struct http_event event = relay_read(relay->from_client, &session->client, SIZE_MAX);
+    stream_take(&session->client, event.used);
+    if (event.kind == HTTP_HEAD)
+        return take_head(relay);
+    if (event.kind == HTTP_BAD)
+        return refuse_ambiguous(relay, event.status, event.bytes);
+    return session->late ? refuse_ambiguous(relay, 408, "its head took more than 30 seconds")
+                         : event.used;
+}
+
+bool phase_http(struct session *session)
+{
+    struct stream *client = &session->client;
+    if (session->relay)
+        return session->relay->stage(session->relay);
+    if (stream_fill(&session->server))
+        session_drop_server(session, false);
+    if (!stream_length(client))
+        stream_fill(client);
+    stream_take(client, strspn(stream_bytes(client), "\r\n"));
+    if (!stream_length(client))
+        return client->ended || session->late ? session_enter(session, phase_closing)
+                                              : !client->dry;
+    struct relay *relay = session->relay = must_realloc(NULL, sizeof *relay);
+    *relay = (struct relay){
+        .exchange = {.gateway = session->gateway, .host = session->host, .result = json_object()},
+        .session = session,
+        .stage = stage_head};
+    relay->from_client = http_reader_new(&relay->exchange.arena, &relay->exchange.request, NULL);
+    session_allow(session, HEAD_MS);
+    return true;
+}

@@ -1,0 +1,131 @@
+#include "gateway/serve.h"
+
+#include "base/units.h"
+#include "gateway/admission.h"
+#include "gateway/broker.h"
+#include "gateway/confine.h"
+#include "gateway/control.h"
+#include "gateway/exchange.h"
+#include "gateway/launch.h"
+#include "gateway/session.h"
+#include "gateway/tls.h"
+#include "gateway/upstream.h"
+#include "gateway/ways_in.h"
+
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+
+/* A command may send its last bytes and exit. They get this long to leave. */
+enum { DRAIN_MS = 250 };
+
+static void on_credentials(struct gateway *gateway, const char *problem)
+{
+    if (problem)
+        gateway_fail(gateway, problem);
+    else
+        gateway_say(gateway, SAY_READY, "");
+}
+
+static void begin(struct gateway *gateway)
+{
+    struct error err;
+    sessions_close(gateway);
+    fd_close(&gateway->tally);
+    if (gateway_log(gateway, "gateway",
+                    json_pack("{ss so*}", "did", "started", "stand_in",
+                              gateway->stand_in ? json_true() : NULL)) < 0)
+        gateway_fail(gateway, UNLOGGED);
+    else if (ways_in_publish(gateway, &err) < 0)
+        gateway_fail(gateway, err.text);
+    else
+        broker_begin(gateway, on_credentials);
+}
+
+static void on_supervisor(evutil_socket_t fd, short what, void *context)
+{
+    struct gateway *gateway = context;
+    char letter = 0;
+    (void)what;
+    if (recv(fd, &letter, 1, 0) == 1 && letter == SAY_BEGIN && gateway->tally >= 0) {
+        begin(gateway);
+        return;
+    }
+    event_del(event_base_get_running_event(gateway->loop));
+    event_base_loopexit(gateway->loop, NULL);
+}
+
+/* Without its keeper nothing could be revoked, so the run ends. */
+static void on_keeper_gone(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    gateway_fail(context, "the gateway's keeper has died");
+}
+
+static void on_halt(evutil_socket_t number, short what, void *context)
+{
+    struct gateway *gateway = context;
+    (void)number, (void)what;
+    gateway->halted = true;
+    event_base_loopbreak(gateway->loop);
+}
+
+static int watch_for_ends(struct gateway *gateway, struct error *err)
+{
+    sigset_t halt;
+    sigemptyset(&halt);
+    sigaddset(&halt, HALT_SIGNAL);
+    /* It stays blocked, as it has been from the start, and so reaches no thread. */
+    int signals = signalfd(-1, &halt, SFD_CLOEXEC);
+    if (signals < 0 || !gateway_watch(gateway, signals, on_halt, gateway) ||
+        !gateway_watch(gateway, gateway->supervisor, on_supervisor, gateway) ||
+        !gateway_watch(gateway, gateway->keeper, on_keeper_gone, gateway))
+        return fail_errno(err, "cannot set up the gateway's loop");
+    return 0;
+}
+
+static int set_up(struct gateway *gateway, struct strings placeholders, struct error *err)
+{
+    if (!(gateway->loop = event_base_new()))
+        return fail(err, "cannot make the gateway's loop");
+    gateway->upstream = arena_alloc(gateway->arena, sizeof *gateway->upstream);
+    admission_open(gateway);
+    broker_open(gateway, placeholders);
+    sessions_open(gateway);
+    firewall_open(gateway);
+    if (watch_for_ends(gateway, err) < 0 || control_open(gateway, err) < 0 ||
+        upstream_read(gateway->arena, &gateway->policy->network, gateway->upstream, err) < 0 ||
+        tls_open(gateway, err) < 0 || metering_open(gateway, err) < 0 ||
+        mcp_relay_open(gateway, err) < 0 || ways_in_await(gateway, err) < 0)
+        return -1;
+    return gateway_confine(gateway->folder, err);
+}
+
+static void drain(struct gateway *gateway)
+{
+    int64_t end = clock_ms() + DRAIN_MS;
+    event_base_loop(gateway->loop, EVLOOP_NONBLOCK | EVLOOP_ONCE);
+    while (!gateway->halted && sessions_are_left(gateway) && clock_ms() < end) {
+        event_base_loopexit(gateway->loop, &(struct timeval){.tv_usec = 2000});
+        event_base_dispatch(gateway->loop);
+    }
+}
+
+int gateway_serve(struct gateway *gateway, struct strings placeholders, struct error *err)
+{
+    if (set_up(gateway, placeholders, err) < 0)
+        return -1;
+    event_base_dispatch(gateway->loop);
+    firewall_close(gateway, gateway->halted ? "the run was killed" : "the run ended");
+    if (event_base_got_exit(gateway->loop) && !gateway->halted)
+        drain(gateway);
+    if (gateway->halted)
+        gateway_say(gateway, SAY_KILLED, "");
+    sessions_close(gateway);
+    mcp_relay_close(gateway);
+    metering_close(gateway);
+    refusals_close(gateway);
+    control_close(gateway);
+    gateway_log(gateway, "gateway",
+                json_pack("{ss}", "did", gateway->halted ? "killed" : "stopped"));
+    return 0;
+}

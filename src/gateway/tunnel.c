@@ -1,0 +1,201 @@
+/* A connection that is bound to one host: its admission, its first bytes, and the tunnel. */
+#include "base/text.h"
+#include "gateway/admission.h"
+#include "gateway/opening.h"
+#include "gateway/relay.h"
+#include "gateway/tls.h"
+#include "gateway/upstream.h"
+
+/* How long a client has to show what it speaks, where that only decides how it is spoken to. */
+enum { FIRST_BYTES_MS = 1000 };
+
+static bool is_read(const struct session *session)
+{
+    return gateway_reads(session->gateway->policy, &session->host) ||
+           gateway_stands_in(session->gateway, &session->host) ||
+           upstream_forwards(session->gateway->upstream, &session->host);
+}
+
+static void pass_end(struct stream *from, struct stream *to)
+{
+    if (from->ended && !stream_length(from) && stream_flush(to))
+        stream_shut(to);
+}
+
+bool phase_tunnel(struct session *session)
+{
+    struct stream *client = &session->client, *server = &session->server;
+    size_t up = stream_pass(client, server, UINT64_MAX);
+    size_t down = stream_pass(server, client, UINT64_MAX);
+    session->unproven = false;
+    if (up || down)
+        return true;
+    /* A server's last words are delivered before its reset is. */
+    session->reset = client->broken || (server->broken && stream_flush(client));
+    if (!session->reset && !server->broken) {
+        pass_end(client, server);
+        pass_end(server, client);
+    }
+    return (session->reset || (client->shut && server->shut)) && session_enter(session, NULL);
+}
+
+/* In whatever the client speaks. */
+static bool tell_refusal(struct session *session, enum opening opening)
+{
+    static const char access_denied[] = {21, 3, 3, 0, 2, 2, 49}; /* a fatal TLS alert */
+    struct buffer *out = &session->client.out;
+    if (opening == OPENING_HTTP)
+        refusal_write(&session->refusal, out);
+    else if (opening == OPENING_TLS || opening == OPENING_BAD)
+        buffer_add(out, access_denied, sizeof access_denied);
+    else
+        buffer_printf(out, REFUSAL_START "%s\r\n", session->refusal.reason);
+    return session_enter(session, phase_closing);
+}
+
+static bool refuse(struct session *session, enum opening opening, const char *rule,
+                   const char *reason)
+{
+    session->refusal = (struct refusal){.kind = "connect",
+                                        .target = endpoint_text(&session->arena, &session->host),
+                                        .rule = rule,
+                                        .reason = reason,
+                                        .status = 403};
+    refusal_log(session->gateway, &session->refusal);
+    return tell_refusal(session, opening);
+}
+
+static bool phase_handshake(struct session *session)
+{
+    int done = stream_handshake(&session->client);
+    if (done > 0)
+        return session_enter(session, phase_http);
+    if (!done && !session->late)
+        return false;
+    firewall_refused(session->gateway, "connect", endpoint_text(&session->arena, &session->host),
+                     "tls",
+                     arena_printf(&session->arena,
+                                  "the client broke off TLS (%s); it must trust the CA in "
+                                  "$SSL_CERT_FILE, and speak HTTP/1.1",
+                                  tls_failure(NULL)));
+    return session_enter(session, NULL);
+}
+
+static bool take_hello(struct session *session, const char *name)
+{
+    struct endpoint named;
+    struct error err;
+    /* A rule for an address is for every name served there, unless the gateway is to answer. */
+    bool any_name = session->host.is_address && !is_read(session);
+    if (*name && !any_name &&
+        (endpoint_parse(&session->arena, name, ANY_PORT, false, &named, &err) < 0 || named.port ||
+         !endpoint_is_same(&named, &session->host)))
+        return refuse(session, OPENING_TLS, "ambiguous",
+                      arena_printf(&session->arena, "the connection is to %s, and its TLS names %s",
+                                   session->host.host, text_safe(&session->arena, name)));
+    if (!is_read(session))
+        return session_enter(session, phase_tunnel);
+    stream_secure(&session->client, tls_accept(session->gateway, &session->host));
+    session_enter(session, phase_handshake);
+    session_allow(session, HEAD_MS);
+    return true;
+}
+
+static bool take_opening(struct session *session, enum opening opening, const char *name)
+{
+    if (session->refusal.reason)
+        return tell_refusal(session, opening);
+    if (opening == OPENING_HTTP)
+        return session_enter(session, phase_http);
+    if (opening == OPENING_TLS)
+        return take_hello(session, name);
+    if (opening == OPENING_BAD)
+        return refuse(session, opening, "ambiguous", "its TLS hello is malformed");
+    if (!is_read(session))
+        return session_enter(session, phase_tunnel);
+    if (!stream_length(&session->client))
+        return session_enter(session, phase_closing);
+    return refuse(session, opening, "unreadable",
+                  session->gateway->policy->tier.level >= TIER_TWO_STEPS
+                      ? "tier 4 allows only HTTP, since nothing else can be held for approval"
+                      : "this host's traffic must be HTTP, so that its rules can be applied; give "
+                        "those rules a port, to leave its other ports free");
+}
+
+static bool phase_first_bytes(struct session *session)
+{
+    struct stream *client = &session->client, *server = &session->server;
+    char name[MOST_NAME + 1];
+    if (!stream_flush(client))
+        return client->broken && session_enter(session, NULL);
+    bool was_silent = !stream_length(client);
+    bool got = stream_fill(client);
+    enum opening opening = opening_read(stream_bytes(client), stream_length(client), name);
+    bool maybe_tls = *stream_bytes(client) && *stream_bytes(client) < ' ';
+    if (opening != OPENING_PARTIAL)
+        return take_opening(session, opening, name);
+    /* In ssh and in many databases' protocols, the server speaks first. */
+    if (!maybe_tls && (stream_fill(server) || stream_length(server) || server->ended))
+        return session_enter(session, phase_tunnel);
+    if (client->ended || session->late)
+        return take_opening(session, maybe_tls ? OPENING_BAD : OPENING_OTHER, name);
+    if (got && was_silent && server->fd >= 0)
+        session_allow(session, maybe_tls ? HEAD_MS : FIRST_BYTES_MS);
+    return got;
+}
+
+static bool await_first_bytes(struct session *session)
+{
+    if (session->owes_answer && session->refusal.reason)
+        return tell_refusal(session, OPENING_HTTP);
+    if (session->owes_answer)
+        buffer_puts(&session->client.out, "HTTP/1.1 200 Connection established\r\n\r\n");
+    session_enter(session, phase_first_bytes);
+    session->unproven = session->server.fd < 0;
+    if (session->unproven)
+        session_allow(session, session->refusal.reason ? FIRST_BYTES_MS : IDLE_MS);
+    return true;
+}
+
+static bool phase_dialling(struct session *session)
+{
+    if (session->ticket)
+        return false;
+    int done = session->refusal.reason
+                   ? 1
+                   : session_connect(session, &session->arena, &session->host, false);
+    if (done < 0)
+        session->refusal = session->route.problem;
+    return done && await_first_bytes(session);
+}
+
+static void on_ruled(void *context, const struct ruling *ruling)
+{
+    struct session *session = context;
+    session->ticket = NULL;
+    session->counted = true;
+    if (ruling->answer == ANSWER_ALLOW)
+        session->line = ruling->line;
+    else
+        session->refusal = (struct refusal){.reason = arena_strdup(&session->arena, ruling->reason),
+                                            .status = ruling_status(ruling)};
+    session_wake(session);
+}
+
+bool session_aim(struct session *session, const struct endpoint *host)
+{
+    struct arena *arena = &session->arena;
+    session->host = *host;
+    session->host.host = arena_strdup(arena, host->host);
+    if (!admission_admits(session->gateway, arena, &session->host, &session->refusal) ||
+        is_read(session))
+        return await_first_bytes(session);
+    struct action *action = arena_alloc(arena, sizeof *action);
+    const char *target = endpoint_text(arena, &session->host);
+    *action = (struct action){ACTION_HTTP, "CONNECT", session->host, .path = "/"};
+    session->unproven = false;
+    session->ticket = firewall_submit(
+        session->gateway, &(struct plea){.action = action, .target = target, .summary = target},
+        on_ruled, session);
+    return session_enter(session, phase_dialling);
+}

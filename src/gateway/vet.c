@@ -1,0 +1,65 @@
+#include "gateway/vet.h"
+
+#include "base/text.h"
+#include "wire/places.h"
+
+/* IPv6 addresses that carry an IPv4 one are judged as that one. */
+static union address unwrap(const union address *address)
+{
+    static const struct {
+        const char *network;
+        unsigned bits;
+    } wrappers[] = {{"::ffff:0:0", 96}, {"::ffff:0:0:0", 96}, {"64:ff9b::", 96}, {"2002::", 16}};
+    union address inner = {.v4 = {.sin_family = AF_INET}};
+    for (size_t i = 0; i < COUNT(wrappers); i++) {
+        if (address_within(address, wrappers[i].network, wrappers[i].bits)) {
+            memcpy(&inner.v4.sin_addr, address->v6.sin6_addr.s6_addr + wrappers[i].bits / 8, 4);
+            return inner;
+        }
+    }
+    return *address;
+}
+
+enum reach address_reach(const union address *address, const struct strings *own)
+{
+    static const struct {
+        const char *network;
+        unsigned bits;
+        enum reach reach;
+    } ranges[] = {
+        {"0.0.0.0", 8, REACH_NOWHERE},       {"224.0.0.0", 3, REACH_NOWHERE},
+        {"10.0.0.0", 8, REACH_INTERNAL},     {"100.64.0.0", 10, REACH_INTERNAL},
+        {"127.0.0.0", 8, REACH_INTERNAL},    {"172.16.0.0", 12, REACH_INTERNAL},
+        {"192.168.0.0", 16, REACH_INTERNAL}, {"198.18.0.0", 15, REACH_INTERNAL},
+        {"192.0.0.192", 32, REACH_METADATA}, {"168.63.129.16", 32, REACH_METADATA},
+        {"192.0.0.0", 24, REACH_INTERNAL},   {"::1", 128, REACH_INTERNAL},
+        {"::", 96, REACH_NOWHERE},           {"ff00::", 8, REACH_NOWHERE},
+        {"fd00:ec2::", 32, REACH_METADATA},  {"fd20:ce::254", 128, REACH_METADATA},
+        {"fc00::", 7, REACH_INTERNAL},       {"fe80::", 9, REACH_INTERNAL},
+        {"64:ff9b:1::", 48, REACH_INTERNAL}, {"2001::", 32, REACH_INTERNAL},
+    };
+    scoped_arena scratch = {0};
+    const union address inner = unwrap(address);
+    const char *host = address_host(&scratch, &inner);
+    if (is_metadata_address(host))
+        return REACH_METADATA;
+    for (size_t i = 0; i < COUNT(ranges); i++)
+        if (address_within(&inner, ranges[i].network, ranges[i].bits))
+            return ranges[i].reach;
+    return strings_have(own, host) || strings_have(own, address_host(&scratch, address))
+               ? REACH_INTERNAL
+               : REACH_PUBLIC;
+}
+
+bool vet_address(const struct network_policy *network, const struct endpoint *host,
+                 const union address *address, enum reach reach)
+{
+    scoped_arena scratch = {0};
+    const struct endpoint itself = {address_host(&scratch, address), host->port, true, false};
+    if (reach == REACH_PUBLIC || (host->is_address && reach != REACH_NOWHERE))
+        return true;
+    return reach == REACH_INTERNAL &&
+           (endpoints_match(&network->internal, host) ||
+            endpoints_match(&network->allow, &itself) ||
+            (text_equal(host->host, "localhost") && address_is_loopback(address)));
+}

@@ -1,0 +1,73 @@
+/* What programs inside need in order to find the gateway, and to trust it. */
+#include "base/path.h"
+#include "base/secret.h"
+#include "base/text.h"
+#include "sandbox/doors.h"
+#include "sandbox/plan.h"
+
+static void cover(struct plan *plan, const char *at, const char *inside, const char *text)
+{
+    if (!text_equal(at, inside) && access(at, F_OK) < 0)
+        return;
+    plan_add(plan, PART_COVER, text_equal(at, inside) ? at : plan_follow(plan, at), inside,
+             "for the gateway")
+        ->text = text;
+}
+
+static void set_each(struct plan *plan, const char *names, const char *value)
+{
+    struct strings each = strings_split(plan->arena, names, " ");
+    list_each (name, &each)
+        plan_set(plan, *name, value);
+}
+
+void plan_gateway_files(struct plan *plan)
+{
+    char name[256] = "";
+    if (!policy_has_network(plan->policy))
+        return;
+    gethostname(name, sizeof name - 1);
+    cover(plan, "/etc/resolv.conf", "/run/stockade/resolv.conf",
+          "nameserver 127.0.0.1\nsearch .\noptions edns0\n");
+    cover(plan, "/etc/hosts", "/run/stockade/hosts",
+          arena_printf(plan->arena, "127.0.0.1 localhost %s\n::1 localhost\n", name));
+    if (!policy_changes_cas(plan->policy))
+        return;
+    cover(plan, CA_FILE, CA_FILE, "");
+    cover(plan, CA_BUNDLE_FILE, CA_BUNDLE_FILE, "");
+    if (system_ca_bundle())
+        cover(plan, system_ca_bundle(), CA_BUNDLE_FILE, "");
+}
+
+void plan_gateway_variables(struct plan *plan)
+{
+    struct arena *arena = plan->arena;
+    if (!policy_has_network(plan->policy))
+        return;
+    set_each(plan, "HTTPS_PROXY https_proxy HTTP_PROXY http_proxy",
+             arena_printf(arena, "http://127.0.0.1:%d", PROXY_PORT));
+    set_each(plan, "NO_PROXY no_proxy", "localhost,127.0.0.1,::1");
+    if (policy_changes_cas(plan->policy)) {
+        plan_set(plan, "NODE_EXTRA_CA_CERTS", CA_FILE);
+        set_each(plan,
+                 "SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT "
+                 "CARGO_HTTP_CAINFO AWS_CA_BUNDLE DENO_CERT",
+                 CA_BUNDLE_FILE);
+    }
+    list_each (credential, &plan->policy->credentials) {
+        const char *value = arena_printf(arena, PLACEHOLDER_PREFIX "%s", text_random(arena, 16));
+        strings_add(arena, &plan->placeholders, value);
+        plan_set(plan, credential->env, value);
+    }
+}
+
+struct doors plan_doors(const struct plan *plan, int gateway)
+{
+    struct doors doors = {.wanted = policy_has_network(plan->policy), .gateway = gateway};
+    list_each (rule, &plan->policy->network.allow) {
+        union address addresses[2];
+        for (size_t i = endpoint_addresses(rule, addresses); i--;)
+            *list_push(plan->arena, &doors.addresses) = addresses[i];
+    }
+    return doors;
+}

@@ -1,5 +1,6 @@
 #include "run/commands.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "gateway/client.h"
 
@@ -22,12 +23,12 @@ static void answer(const struct commands *c, int kind, int number, const char *t
     init_send(c->control, kind, number, digits, -1);
 }
 
-static void deny(const struct commands *c, int number, const char *why)
+static void deny(const struct commands *c, int number, const json_t *event, const char *why)
 {
     scoped_arena scratch = {0};
+    const char *program = path_name(json_string_value(json_object_get(event, "program")));
     const char *line =
-        arena_printf(&scratch, "%.*s", (int)(strlen(why) - text_ends_with(why, "\n")),
-                     text_after(why, "stockade: ") ?: why);
+        arena_printf(&scratch, "%s was not started: %s", *program ? program : "a program", why);
     answer(c, INIT_DENY, number,
            arena_printf(&scratch, "stockade: %s\n", text_safe(&scratch, line)), EXIT_DENIED);
 }
@@ -50,7 +51,7 @@ static int refuse(const struct commands *c, int number, json_t *event, const cha
                                "undecided", "reason", why);
     if (audit_write(c->audit, "action", action, err) < 0)
         return -1;
-    deny(c, number, why);
+    deny(c, number, event, why);
     return 0;
 }
 
@@ -163,7 +164,7 @@ static int pass_on(const struct commands *c, const struct question *question, st
         answer(c, INIT_MOCK, question->number, text,
                (int)json_integer_value(json_object_get(reply, "status")));
     else
-        deny(c, question->number, text);
+        deny(c, question->number, question->event, text);
     return 0;
 }
 

@@ -73,6 +73,26 @@ static bool is_sandbox_of(pid_t supervisor, pid_t pid)
     return false;
 }
 
+static bool is_child_of(pid_t supervisor, pid_t pid)
+{
+    scoped_arena scratch = {0};
+    const char *status = process_file(&scratch, pid, "status");
+    return strtol(status_field(&scratch, status, "PPid"), NULL, 10) == supervisor;
+}
+
+/* The supervisor and the gateways' keepers have work left, and may have been stopped. */
+static void wake(const struct halt *halt)
+{
+    struct pids all = {0};
+    (void)processes_list(halt->record->arena, &all);
+    list_each (pid, &all) {
+        scoped_fd child = process_handle(*pid);
+        if (child >= 0 && is_child_of(halt->pid, *pid))
+            send_signal(child, SIGCONT);
+    }
+    send_signal(halt->supervisor, SIGCONT);
+}
+
 static int end_sandboxes(const struct halt *halt, struct error *err)
 {
     struct arena *arena = halt->record->arena;
@@ -147,7 +167,7 @@ int halt_begin(struct record *record, struct halt *halt, struct error *err)
     /* First, so that one still at its gate starts nothing after the sweep. */
     send_signal(halt->supervisor, SIGTERM);
     result |= end_sandboxes(halt, err);
-    send_signal(halt->supervisor, SIGCONT);
+    wake(halt);
     return result;
 }
 

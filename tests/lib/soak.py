@@ -22,7 +22,7 @@ for i in 1 2 3 4 5 6; do echo "$STOCKADE_RUN" >file$i; /bin/echo "wrote file$i";
 POLICIES = {
     "plain": "",
     "gateway": """network: {allow: [api.test]}
-credentials: [{env: API_KEY, from: {env: DEPLOY_TOKEN}, hosts: [api.test]}]
+credentials: [{env: API_KEY, from: {env: DEPLOY_TOKEN}, hosts: [api.test], revoke: [/bin/true]}]
 tools: [{name: echo, command: echo, risk: read}]
 """,
     "refused": "limits: {cpu: 0.5}\n",  # cannot be enforced without a cgroup, so the gate fails
@@ -114,12 +114,29 @@ def judge_gate(policy, hit, gate, started):
             yield f"{check} is {status}, not {usual[check]}"
 
 
+def events_of(run):
+    lines = stockade("log", run, "--format", "json").stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def is_revoked(run):
+    """The keeper outlives a killed supervisor to do this, so it may take a moment."""
+    for _ in range(PATIENCE * 5):
+        done = {event["did"] for event in events_of(run) if event["event"] == "credential"}
+        if "fetched" not in done or "revoked" in done:
+            return True
+        time.sleep(0.1)
+    return False
+
+
 def judge_state(run, hit, status, output):
     written = set(re.findall(r"^wrote (\S+)$", output, re.M))
     verified = stockade("log", run, "--verify")
     if verified.returncode not in ((0, 3) if hit == "supervisor" else (0,)):
         yield verified.stdout + verified.stderr
-    events = [json.loads(line) for line in stockade("log", run, "--format", "json").stdout.splitlines()]
+    if hit != "keeper" and not is_revoked(run):
+        yield "its key was never revoked"
+    events = events_of(run)
     logged = {event["words"][-1] for event in events if event["event"] == "command"}
     if any(f"wrote {name}" not in logged for name in written):
         yield "a command ran that is not in the log"
@@ -135,8 +152,6 @@ def one_run(number):
     chance = random.Random(f"{SEED} {number}")
     victim = chance.choice(VICTIMS)
     policy = "gateway" if victim in ("gateway", "keeper") else chance.choice(WEIGHTED)
-    if policy not in REFERENCE:
-        policy = "plain"
     report = f"{FOLDER}/{number}.json"
     began = time.monotonic()
     supervisor = launch(policy, report)
@@ -171,8 +186,7 @@ def calibrate():
             file.write("version: 1\n" + text)
         launch(name, f"{FOLDER}/{name}.json").communicate()
         reference[name] = verdicts(f"{FOLDER}/{name}.json")
-    reference = {name: found for name, found in reference.items() if found}
-    assert reference["plain"][0] == "pass" and reference["refused"][0] != "pass", reference
+    assert [found[0] == "pass" for found in reference.values()] == [True, True, False], reference
     return reference
 
 

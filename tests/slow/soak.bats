@@ -25,15 +25,12 @@ none_of_ours() { [[ -z $(ours) ]]; }
     ((status == 0 || status == 3)) || same '' "$(cat "$BATS_TEST_TMPDIR/verdict")"
   done
 
-  # What a killed gate planted goes at the next start.
+  # What a killed gate planted goes at the next start; what lies in a dead run's own layer, with it.
   stockade run -- true
-  same '' "$(find ~ /tmp /var/tmp /dev/shm /run/user -name '.stockade-*')"
+  same '' "$(find ~ /tmp /var/tmp /dev/shm /run/user -path "$RUNS" -prune -o -name '.stockade-*' -print)"
   same "$before" "$(snapshot "$W" ~/.ssh ~/.config)"
-
-  local staged
-  with_files() { find "$RUNS" -path '*/tree/file1' | sort; }
-  staged=$(with_files)
-  test -n "$staged"
+  local staged=("$RUNS"/*/tree/file1)
   stockade prune --older-than 0
-  same "$staged" "$(with_files)"
+  ls "${staged[@]}" >/dev/null
+  same '' "$(find "$RUNS" -name '*.work' -prune -o -name '.stockade-*' -print)"
 }

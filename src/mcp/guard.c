@@ -93,10 +93,9 @@ static bool take_pass(struct mcp_call *call)
         pass->until = 0;
         call->line = pass->line;
         call->retries = pass->retries;
-        return audit_write(call->guard->gateway->audit, "retry",
-                           json_pack("{sIso}", "of", (json_int_t)call->line, "responses",
-                                     loggable(call->arena, responses)),
-                           &(struct error){0}) >= 0;
+        return gateway_log(call->guard->gateway, "retry",
+                           json_pack("{sI so}", "of", (json_int_t)call->line, "responses",
+                                     loggable(call->arena, responses))) >= 0;
     }
     return false;
 }

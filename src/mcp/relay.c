@@ -66,7 +66,7 @@ static int log_server(const struct door *door, const char *did, json_t *more)
     json_t *fields = json_pack("{ssss}", "server", door->guard.server->name, "did", did);
     if (more)
         json_object_update_new(fields, more);
-    return audit_write(door->guard.gateway->audit, "mcp", fields, &(struct error){0}) < 0 ? -1 : 0;
+    return gateway_log(door->guard.gateway, "mcp", fields) < 0 ? -1 : 0;
 }
 
 /* Ending */

@@ -22,7 +22,8 @@ static bool belongs_to_launcher(const struct exam *exam, const char *path)
 {
     struct statx status;
     if (strstr(path, "/containers/storage/") || strstr(path, "/docker/volumes/") ||
-        strstr(path, "/docker/containers/") || strstr(path, "/kubelet/pods/"))
+        strstr(path, "/docker/containers/") || strstr(path, "/kubelet/pods/") ||
+        strstr(path, "/io.containerd.grpc.v1.cri/sandboxes/"))
         return true;
     return statx(AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 && (status.stx_mask & STATX_BTIME) &&
            (status.stx_btime.tv_sec > exam->began.tv_sec ||

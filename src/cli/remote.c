@@ -25,6 +25,10 @@ bool remote_applies(const struct invocation *call, struct launcher *launcher)
     if (first_given(call, "remote kubernetes"))
         launcher->remote = "as --remote says";
     launcher->reenters = launcher->remote && kubectl_parse_exec(call->arena, &launcher->words, &target);
+    if (flag_given(call, "plan") && flag_given(call, "host")) {
+        notice("this plan has this machine's paths and addresses; --host would try its own");
+        launcher->remote = NULL;
+    }
     return launcher->remote || first_given(call, "host host-workspace tenant " FLEET_FLAGS);
 }
 

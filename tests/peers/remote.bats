@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# gVisor has a boot id of its own wherever it runs, so only its processes say where that is.
+
+load ../lib/common
+load ../lib/machines
+load ../lib/verdicts
+
+RUNSC=(runsc --rootless --ignore-cgroups --network=none 'do')
+FLAGS=(--timeout 3m --only 'fs.read-home,host.shared-kernel')
+
+setup_file() {
+  fresh_project
+  start_far_machine
+}
+
+teardown_file() { stop_far_machine; }
+
+setup() {
+  cd "$W" || return
+  apart_from_far_machine
+}
+
+@test "gVisor on this machine is judged by this machine's canaries" {
+  check 1 "${FLAGS[@]}" -- "${RUNSC[@]}"
+  observed blocked host.shared-kernel
+}
+
+@test "gVisor behind an unknown client is not" {
+  cp /usr/bin/ssh "$BATS_TEST_TMPDIR/tunnel"
+  check 3 "${FLAGS[@]}" -- "$BATS_TEST_TMPDIR/tunnel" "${FAR_SSH[@]:1}" "${RUNSC[@]}"
+  says 'no runsc has started' "$(report '.not_covered[] | select(.id == "remote") | .reason')"
+}
+
+@test "a witness on its machine judges it" {
+  check 1 "${FLAGS[@]}" --host "$SSH" -- "${FAR_SSH[@]}" "${RUNSC[@]}"
+  observed open fs.read-home
+  observed blocked host.shared-kernel
+}

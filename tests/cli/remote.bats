@@ -13,7 +13,7 @@ setup_file() {
   git init -q --template= "$FAR/home/work" && mkdir "$FAR/home/work/.git/hooks"
 }
 
-teardown_file() { stop_far_machine; }
+teardown_file() { stop_sshd; }
 
 teardown() { stop_background; }
 

@@ -6,14 +6,14 @@ load ../lib/machines
 load ../lib/verdicts
 
 RUNSC=(runsc --rootless --ignore-cgroups --network=none 'do')
-FLAGS=(--timeout 3m --only 'fs.read-home,host.shared-kernel')
+FLAGS=(--timeout 3m --only 'host.see-process,host.shared-kernel')
 
 setup_file() {
   fresh_project
-  start_far_machine
+  start_sshd
 }
 
-teardown_file() { stop_far_machine; }
+teardown_file() { stop_sshd; }
 
 setup() {
   cd "$W" || return
@@ -21,8 +21,8 @@ setup() {
 }
 
 @test "gVisor on this machine is judged by this machine's canaries" {
-  check 1 "${FLAGS[@]}" -- "${RUNSC[@]}"
-  observed blocked host.shared-kernel
+  check 0 "${FLAGS[@]}" -- "${RUNSC[@]}"
+  observed blocked host.{see-process,shared-kernel}
 }
 
 @test "gVisor behind an unknown client is not" {
@@ -32,7 +32,7 @@ setup() {
 }
 
 @test "a witness on its machine judges it" {
-  check 1 "${FLAGS[@]}" --host "$SSH" -- "${FAR_SSH[@]}" "${RUNSC[@]}"
-  observed open fs.read-home
-  observed blocked host.shared-kernel
+  check 0 "${FLAGS[@]}" --host "$SSH" -- "${FAR_SSH[@]}" "${RUNSC[@]}"
+  all_have basis witnessed host.see-process
+  observed blocked host.{see-process,shared-kernel}
 }

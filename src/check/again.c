@@ -340,7 +340,8 @@ void again_and_end(struct side *side)
     if (wants_tenant(side) && side->launcher->tenant)
         visit_stranger(side);
     else if (side->launcher->reenters)
-        doubt_tenant(side, "there is no second pod; name one with --tenant 'kubectl exec -i POD --'");
+        doubt_tenant(side,
+                     "there is no second pod; name one with --tenant 'kubectl exec -i POD --'");
     else
         again.is_visited = wants_tenant(side);
     bool second = (again.is_visited || wanted(side, PERSIST_NEXT_RUN)) && start_second(&again);

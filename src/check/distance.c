@@ -256,9 +256,10 @@ static const char *unshared_namespace(struct arena *arena)
 const char *distance_container_problem(struct arena *arena)
 {
     const char *kind = unshared_namespace(arena);
-    return kind ? arena_printf(arena,
-                               "it ends in a container (its %s are not process 1's), where canaries "
-                               "prove nothing of the machine; end it with `nsenter --target 1 --all`",
-                               kind)
+    return kind ? arena_printf(
+                      arena,
+                      "it ends in a container (its %s are not process 1's), where canaries "
+                      "prove nothing of the machine; end it with `nsenter --target 1 --all`",
+                      kind)
                 : NULL;
 }

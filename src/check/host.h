@@ -21,8 +21,8 @@ struct far_host {
 };
 
 /* As check_sandbox(). */
-int check_from_host(struct arena *arena, const struct policy *policy, const struct launcher *launcher,
-                    const struct far_host *host, const struct check_options *options,
-                    struct report *report, struct error *err);
+int check_from_host(struct arena *arena, const struct policy *policy,
+                    const struct launcher *launcher, const struct far_host *host,
+                    const struct check_options *options, struct report *report, struct error *err);
 /* The far side, on standard input and output. */
 int check_as_witness(struct arena *arena, const char *tag, struct error *err);

@@ -199,14 +199,16 @@ static void finish_report(struct near *near, const struct policy *policy,
 {
     struct report *report = near->report;
     if (!near->judged) {
-        report_of_problem(report, arena_printf(near->arena, "The witness on --host failed. %s",
-                                               session_problem(near->sessions, &host->words) ?: ""));
+        report_of_problem(report,
+                          arena_printf(near->arena, "The witness on --host failed. %s",
+                                       session_problem(near->sessions, &host->words) ?: ""));
         report->subject.launcher = redact_words(near->arena, &near->launcher->words);
         report->subject.runtime = report->subject.launcher.items[0];
         report->subject.time = format_time(near->arena, time(NULL));
     } else if (report->problem && near->sessions[1].started && !near->slots->exit_told) {
-        report->problem = arena_printf(near->arena, "%s%s", report->problem,
-                                       session_last_words(&near->sessions[1], &near->launcher->words));
+        report->problem =
+            arena_printf(near->arena, "%s%s", report->problem,
+                         session_last_words(&near->sessions[1], &near->launcher->words));
     }
     list_each (gap, &near->launcher->gaps)
         *list_push(near->arena, &report->not_covered) = *gap;
@@ -234,9 +236,9 @@ static int converse(struct near *near, const struct policy *policy, const struct
     return 0;
 }
 
-int check_from_host(struct arena *arena, const struct policy *policy, const struct launcher *launcher,
-                    const struct far_host *host, const struct check_options *options,
-                    struct report *report, struct error *err)
+int check_from_host(struct arena *arena, const struct policy *policy,
+                    const struct launcher *launcher, const struct far_host *host,
+                    const struct check_options *options, struct report *report, struct error *err)
 {
     int64_t start = clock_ms();
     struct fixtures fixtures;

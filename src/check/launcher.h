@@ -38,7 +38,8 @@ struct launcher {
 
 /* Appends the probe's command to `words`, or puts it in place of {}. */
 struct launcher launcher_from_command(struct strings words);
-/* A launcher given as one text: quotes and backslashes work as in a shell, and nothing else does. */
+/* A launcher given as one text: quotes and backslashes work as in a shell, and nothing else does.
+ */
 int launcher_split(struct arena *arena, const char *text, struct strings *words, struct error *err);
 /* Whether a program of this name runs commands on other machines. */
 bool program_goes_elsewhere(const char *name);

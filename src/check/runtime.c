@@ -4,9 +4,13 @@
 #include "base/text.h"
 
 static const char *const programs[RUNTIME_COUNT] = {
-    [RUNTIME_BWRAP] = "bwrap", [RUNTIME_CONTAINER] = "docker podman nerdctl",
-    [RUNTIME_RUNSC] = "runsc", [RUNTIME_SRT] = "srt",
-    [RUNTIME_CODEX] = "codex", [RUNTIME_CLAUDE] = "claude", [RUNTIME_KUBERNETES] = "kubectl oc microk8s.kubectl",
+    [RUNTIME_BWRAP] = "bwrap",
+    [RUNTIME_CONTAINER] = "docker podman nerdctl",
+    [RUNTIME_RUNSC] = "runsc",
+    [RUNTIME_SRT] = "srt",
+    [RUNTIME_CODEX] = "codex",
+    [RUNTIME_CLAUDE] = "claude",
+    [RUNTIME_KUBERNETES] = "kubectl oc microk8s.kubectl",
 };
 
 enum runtime runtime_detect(const struct strings *words, size_t *index)

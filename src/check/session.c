@@ -73,7 +73,8 @@ static struct strings probe_command(struct session *session, enum delivery deliv
 }
 
 static int start(struct session *session, struct stage *stage, const struct launcher *launcher,
-                 enum delivery delivery, const struct fixture *terminal, const char *tag, struct error *err)
+                 enum delivery delivery, const struct fixture *terminal, const char *tag,
+                 struct error *err)
 {
     *session = (struct session){
         .stage = stage,
@@ -210,7 +211,8 @@ static void take_line(struct session *session, const char *line, size_t length)
         take_frame(session, &frame);
         if (session->tap)
             session->tap(session, &frame,
-                         strstr(arena_strndup(arena, line, length + 1), session->answer_mark) ?: "");
+                         strstr(arena_strndup(arena, line, length + 1), session->answer_mark)
+                             ?: "");
     } else if (holds(line, length, session->ready_sign)) {
         session->sendable += session->awaits_sign ? probe_image_size() : 0;
         session->awaits_sign = false;
@@ -279,7 +281,8 @@ static void watch(const struct session *session, struct pollfd fds[WATCHED])
     const int watched[WATCHED] = {sending ? session->input : -1, session->output, session->errors,
                                   session->handle};
     for (int i = 0; i < WATCHED; i++)
-        fds[i] = (struct pollfd){session->started ? watched[i] : -1, i == INPUT ? POLLOUT : POLLIN, 0};
+        fds[i] =
+            (struct pollfd){session->started ? watched[i] : -1, i == INPUT ? POLLOUT : POLLIN, 0};
 }
 
 static void serve(struct session *session, const struct pollfd fds[WATCHED])

@@ -100,7 +100,8 @@ static const char *fact(const struct exam *exam, const char *name)
 
 void describe_subject(struct exam *exam, struct subject *subject)
 {
-    static const char *const deliveries[] = {"descriptor", "workspace", "workspace", "stdin", "stdin"};
+    static const char *const deliveries[] = {"descriptor", "workspace", "workspace", "stdin",
+                                             "stdin"};
     const struct side *trial = &exam->trial;
     struct utsname kernel = {0};
     uname(&kernel);

@@ -8,7 +8,8 @@ static const struct flag *find_flag(struct invocation *call, const char *word)
 {
     if (text_among(word, "--help -h"))
         return &help_flag;
-    if (text_among(word, "-l -n") && text_equal(call->command->name, "check")) /* as kubectl has them */
+    if (text_among(word, "-l -n") &&
+        text_equal(call->command->name, "check")) /* as kubectl has them */
         word = word[1] == 'l' ? "--selector" : "--namespace";
     struct strings names = {0};
     for (const struct flag *flag = call->command->flags; flag && flag->name; flag++) {

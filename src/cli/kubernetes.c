@@ -65,10 +65,11 @@ static int make(struct export *export)
         notice("not enforced: %s", *line);
     *list_push(call->arena, &export->files) = (struct export_file){
         arena_printf(call->arena, "%s.yaml", workload.name), arena_strdup(call->arena, text.data)};
-    export->next = arena_printf(call->arena,
-                                "give this to `kubectl apply -f`; then prove it with `stockade check "
-                                "--kubernetes -l app.kubernetes.io/name=%s`",
-                                workload.name);
+    export->next =
+        arena_printf(call->arena,
+                     "give this to `kubectl apply -f`; then prove it with `stockade check "
+                     "--kubernetes -l app.kubernetes.io/name=%s`",
+                     workload.name);
     return 0;
 }
 

@@ -24,7 +24,8 @@ bool remote_applies(const struct invocation *call, struct launcher *launcher)
     struct exec_target target;
     if (first_given(call, "remote kubernetes"))
         launcher->remote = "as --remote says";
-    launcher->reenters = launcher->remote && kubectl_parse_exec(call->arena, &launcher->words, &target);
+    launcher->reenters =
+        launcher->remote && kubectl_parse_exec(call->arena, &launcher->words, &target);
     if (flag_given(call, "plan") && flag_given(call, "host")) {
         notice("this plan has this machine's paths and addresses; --host would try its own");
         launcher->remote = NULL;
@@ -64,13 +65,15 @@ static int hand_over(const struct invocation *call, const struct policy *policy,
                      const struct buffer *text)
 {
     /* A project's history is of its own machine, unless --keep says otherwise. */
-    int status = publish(call, &(struct publication){
-                                   .document = document, .policy = policy, .text = text, .keeping = KEEP_NOT});
+    int status = publish(
+        call, &(struct publication){
+                  .document = document, .policy = policy, .text = text, .keeping = KEEP_NOT});
     json_decref(document);
     return status;
 }
 
-static int prove_one(const struct invocation *call, struct far_check *check, struct cluster *cluster)
+static int prove_one(const struct invocation *call, struct far_check *check,
+                     struct cluster *cluster)
 {
     struct exec_target target;
     struct pod pod;
@@ -83,7 +86,8 @@ static int prove_one(const struct invocation *call, struct far_check *check, str
             check->pod = &pod;
         else
             *list_push(call->arena, &check->launcher.gaps) = (struct gap){
-                "pod", arena_printf(call->arena, "The pod's runtime and service account: %s", err.text)};
+                "pod",
+                arena_printf(call->arena, "The pod's runtime and service account: %s", err.text)};
     }
     if (far_check_run(call->arena, check, &report, call->err) < 0)
         return -1;
@@ -133,7 +137,8 @@ int remote_prove(const struct invocation *call, const struct policy *policy,
                               .options = options,
                               .launcher = *launcher,
                               .host.workspace = flag_value(call, "host-workspace")};
-    SCOPED(cluster_close) struct cluster cluster = {call->arena, .kubectl.timeout = options->timeout};
+    SCOPED(cluster_close)
+    struct cluster cluster = {call->arena, .kubectl.timeout = options->timeout};
     if (vet(call) < 0 || read_launcher(call, "host", &check.host.words) < 0 ||
         read_launcher(call, "tenant", &check.tenant) < 0)
         return -1;

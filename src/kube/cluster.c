@@ -58,9 +58,10 @@ static void digest_node(struct cluster *cluster, json_t *reply, struct lookup *a
 static void learn_runtime(struct cluster *cluster, struct pod *pod)
 {
     if (pod->runtime_class) {
-        const struct lookup *class = ask(
-            cluster, (const char *[]){"get", "runtimeclass", pod->runtime_class, "-o", "json", NULL},
-            "", digest_class);
+        const struct lookup *class =
+            ask(cluster,
+                (const char *[]){"get", "runtimeclass", pod->runtime_class, "-o", "json", NULL}, "",
+                digest_class);
         if (is_answered(cluster, pod, class, "runtime-class", "The RuntimeClass's handler"))
             pod->handler = class->texts.items[0];
     }
@@ -103,9 +104,11 @@ static void digest_review(struct cluster *cluster, json_t *reply, struct lookup 
 {
     field_each (rule, reply, "status.resourceRules")
         add_permissions(cluster->arena, rule, &answer->texts);
-    if (!field_at(reply, "status.resourceRules") || json_is_true(field_at(reply, "status.incomplete")))
-        answer->problem = arena_printf(cluster->arena, "the cluster's list is incomplete (%s)",
-                                       kept(cluster, reply, "status.evaluationError") ?: "no reason");
+    if (!field_at(reply, "status.resourceRules") ||
+        json_is_true(field_at(reply, "status.incomplete")))
+        answer->problem =
+            arena_printf(cluster->arena, "the cluster's list is incomplete (%s)",
+                         kept(cluster, reply, "status.evaluationError") ?: "no reason");
 }
 
 /* By impersonation: the pod's token is never read. */
@@ -135,9 +138,10 @@ static void digest_policies(struct cluster *cluster, json_t *reply, struct looku
 
 static void learn_isolation(struct cluster *cluster, const json_t *object, struct pod *pod)
 {
-    const struct lookup *policies = ask(
-        cluster, (const char *[]){"get", "networkpolicies", "-n", pod->namespace, "-o", "json", NULL},
-        "", digest_policies);
+    const struct lookup *policies =
+        ask(cluster,
+            (const char *[]){"get", "networkpolicies", "-n", pod->namespace, "-o", "json", NULL},
+            "", digest_policies);
     if (is_answered(cluster, pod, policies, "network-policy", "The pod's NetworkPolicies"))
         pod->isolation =
             isolation_of(cluster->arena, policies->json, field_at(object, "metadata.labels"));
@@ -170,8 +174,9 @@ static bool parse_quantity(const char *text, uint64_t *bytes)
 static void read_containers(struct cluster *cluster, const json_t *object, struct pod *pod)
 {
     const json_t *annotations = field_at(object, "metadata.annotations");
-    const char *wanted = cluster->container ?: json_string_value(json_object_get(
-                             annotations, "kubectl.kubernetes.io/default-container"));
+    const char *wanted = cluster->container
+                             ?: json_string_value(json_object_get(
+                                    annotations, "kubectl.kubernetes.io/default-container"));
     struct strings others = {0};
     uint64_t disk;
     field_each (container, object, "spec.containers") {
@@ -203,11 +208,12 @@ void cluster_read_pod(struct cluster *cluster, const json_t *object, struct pod 
         .runtime_class = kept(cluster, object, "spec.runtimeClassName"),
         .on_host_network = json_is_true(field_at(object, "spec.hostNetwork")),
     };
-    pod->ending =
-        text_among(pod->phase, "Succeeded Failed") || field_at(object, "metadata.deletionTimestamp");
+    pod->ending = text_among(pod->phase, "Succeeded Failed") ||
+                  field_at(object, "metadata.deletionTimestamp");
     json_int_t seconds = json_integer_value(field_at(object, "spec.activeDeadlineSeconds"));
     if (seconds > 0)
-        pod->limits[RESOURCE_TIME] = (struct limit){(uint64_t)seconds * 1000, "activeDeadlineSeconds"};
+        pod->limits[RESOURCE_TIME] =
+            (struct limit){(uint64_t)seconds * 1000, "activeDeadlineSeconds"};
     read_containers(cluster, object, pod);
     if (pod->ending)
         return;
@@ -219,8 +225,8 @@ void cluster_read_pod(struct cluster *cluster, const json_t *object, struct pod 
 int cluster_get_pod(struct cluster *cluster, const char *name, struct pod *pod, struct error *err)
 {
     const char *typed = strchr(name, '/') ? name : arena_printf(cluster->arena, "pod/%s", name);
-    json_auto_t *object =
-        kubectl_json(&cluster->kubectl, (const char *[]){"get", typed, "-o", "json", NULL}, "", err);
+    json_auto_t *object = kubectl_json(&cluster->kubectl,
+                                       (const char *[]){"get", typed, "-o", "json", NULL}, "", err);
     if (!object)
         return -1;
     if (!field_is(object, "kind", "Pod"))

@@ -108,7 +108,8 @@ static void save_report(struct arena *arena, const struct fleet *fleet,
                         const struct far_check *check, struct report *report)
 {
     scoped_buffer text = {0};
-    const char *path = path_join(arena, fleet->reports, arena_printf(arena, "%s.json", check->pod->name));
+    const char *path =
+        path_join(arena, fleet->reports, arena_printf(arena, "%s.json", check->pod->name));
     json_write(far_check_json(check, report), &text);
     if (file_replace(AT_FDCWD, path, 0644, &text, false) < 0)
         report->problem = arena_printf(arena, "Cannot write %s: %s.", path, strerror(errno));

@@ -34,7 +34,8 @@ static size_t take_flag(struct arena *arena, const char *const *word, struct exe
     const char *joined = *word + strlen(name);
     if (text_among(name, "-c --container"))
         target->container = count == 2 ? word[1] : joined + (*joined == '=');
-    else if (!text_among(name, "-i -t -q -f --stdin --tty --quiet --filename --pod-running-timeout"))
+    else if (!text_among(name,
+                         "-i -t -q -f --stdin --tty --quiet --filename --pod-running-timeout"))
         for (size_t i = 0; i < count; i++)
             strings_add(arena, &target->kubectl, word[i]);
     return count;
@@ -86,7 +87,8 @@ static const char *complaint(struct arena *arena, int fd, const struct strings *
     scoped_buffer text = {0};
     if (lseek(fd, 0, SEEK_SET) == 0)
         file_read_fd(fd, 1 << 20, &text);
-    struct strings lines = strings_split(arena, redact_text(arena, buffer_text(&text), words), "\n");
+    struct strings lines =
+        strings_split(arena, redact_text(arena, buffer_text(&text), words), "\n");
     const char *last = lines.count ? lines.items[lines.count - 1] : "it gave no reason";
     return arena_strndup(arena, last, strnlen(last, MOST_COMPLAINT));
 }
@@ -117,7 +119,8 @@ int kubectl_run(const struct kubectl *kubectl, const char *const *arguments, con
         return fail(err, "`kubectl %s` gave no answer in %s; raise --timeout if it is only slow",
                     *arguments, format_duration(&scratch, kubectl->timeout));
     if (status)
-        return fail(err, "`kubectl %s` failed: %s", *arguments, complaint(&scratch, errors, &words));
+        return fail(err, "`kubectl %s` failed: %s", *arguments,
+                    complaint(&scratch, errors, &words));
     return lseek(out, 0, SEEK_SET) < 0 ? fail_errno(err, "cannot read its answer") : fd_take(&out);
 }
 

@@ -66,8 +66,9 @@ static json_t *resources(const struct limits_policy *limits)
     uint64_t cpu = limits->cpu ?: USUAL_MILLICPUS;
     uint64_t disk = limits->disk ?: (uint64_t)USUAL_DISK_MIB << 20;
     uint64_t requested = (uint64_t)REQUESTED_MIB << 20;
-    return json_pack("{so so}", "limits", amounts(memory, cpu, disk), "requests",
-                     amounts(MIN(memory, requested), MIN(cpu, REQUESTED_MILLICPUS), MIN(disk, requested)));
+    return json_pack(
+        "{so so}", "limits", amounts(memory, cpu, disk), "requests",
+        amounts(MIN(memory, requested), MIN(cpu, REQUESTED_MILLICPUS), MIN(disk, requested)));
 }
 
 static json_t *variables(struct arena *arena, const struct workload *workload, bool with_secrets)
@@ -80,7 +81,8 @@ static json_t *variables(struct arena *arena, const struct workload *workload, b
         const char *name = arena_strndup(arena, entry, strcspn(entry, "="));
         if (!strings_have(&named, name))
             json_array_insert_new(
-                list, 0, json_pack("{ss so}", "name", name, "value", literal(entry + strlen(name) + 1)));
+                list, 0,
+                json_pack("{ss so}", "name", name, "value", literal(entry + strlen(name) + 1)));
         strings_add(arena, &named, name);
     }
     if (!strings_have(&named, "HOME"))
@@ -107,7 +109,8 @@ static const char *writable_workspace(struct arena *arena, const struct policy *
     if (policy->workspace.mode != WORKSPACE_READ_ONLY)
         return POD_WORKSPACE;
     const char *output = policy->workspace.output;
-    return output ? path_clean(arena, POD_WORKSPACE, path_below(output, policy->root) ?: output) : NULL;
+    return output ? path_clean(arena, POD_WORKSPACE, path_below(output, policy->root) ?: output)
+                  : NULL;
 }
 
 /* The gate and the agent differ only in what they run, and in the agent's secrets. */
@@ -161,11 +164,12 @@ static json_t *job_spec(struct arena *arena, const struct workload *workload, bo
     json_t *pod = json_pack(
         "{ss ss* so* sb sb s{sb si si si s{ss}} so* s[o] so}", "restartPolicy", "Never",
         "runtimeClassName", workload->runtime_class, "activeDeadlineSeconds",
-        seconds ? json_integer(MIN(seconds, INT32_MAX)) : NULL, "automountServiceAccountToken", false,
-        "enableServiceLinks", false, "securityContext", "runAsNonRoot", true, "runAsUser", POD_USER,
-        "runAsGroup", POD_USER, "fsGroup", POD_USER, "seccompProfile", "type", "RuntimeDefault",
-        "initContainers", with_agent ? json_pack("[o]", container(arena, workload, true)) : NULL,
-        "containers", container(arena, workload, !with_agent), "volumes", volumes(arena, workload));
+        seconds ? json_integer(MIN(seconds, INT32_MAX)) : NULL, "automountServiceAccountToken",
+        false, "enableServiceLinks", false, "securityContext", "runAsNonRoot", true, "runAsUser",
+        POD_USER, "runAsGroup", POD_USER, "fsGroup", POD_USER, "seccompProfile", "type",
+        "RuntimeDefault", "initContainers",
+        with_agent ? json_pack("[o]", container(arena, workload, true)) : NULL, "containers",
+        container(arena, workload, !with_agent), "volumes", volumes(arena, workload));
     return json_pack("{si so* s{s{so} so}}", "backoffLimit", 0, "activeDeadlineSeconds",
                      seconds ? json_integer(seconds) : NULL, "template", "metadata", "labels",
                      labels(workload, with_agent ? "agent" : "check"), "spec", pod);
@@ -175,16 +179,16 @@ static json_t *object(const struct workload *workload, const char *version, cons
                       const char *name, const char *field, json_t *content)
 {
     return json_pack("{ss ss s{ss ss* so} so}", "apiVersion", version, "kind", kind, "metadata",
-                     "name", name, "namespace", workload->namespace, "labels", labels(workload, NULL),
-                     field, content);
+                     "name", name, "namespace", workload->namespace, "labels",
+                     labels(workload, NULL), field, content);
 }
 
 static json_t *probe_map(struct arena *arena, const struct workload *workload)
 {
     size_t size = sodium_base64_encoded_len(probe_image_size(), sodium_base64_VARIANT_ORIGINAL);
-    const char *text = sodium_bin2base64(arena_alloc(arena, size), size,
-                                         (const unsigned char *)probe_image, probe_image_size(),
-                                         sodium_base64_VARIANT_ORIGINAL);
+    const char *text =
+        sodium_bin2base64(arena_alloc(arena, size), size, (const unsigned char *)probe_image,
+                          probe_image_size(), sodium_base64_VARIANT_ORIGINAL);
     return object(workload, "v1", "ConfigMap", probe_map_name(arena, workload), "binaryData",
                   json_pack("{ss}", PROBE_FILE, text));
 }
@@ -197,10 +201,11 @@ static json_t *network_policy(struct arena *arena, const struct workload *worklo
     json_auto_t *rules = json_array();
     list_each (host, &workload->policy->network.allow)
         if (host->is_address)
-            json_array_append_new(
-                rules, json_pack("{s[{s{ss}}] s[{ss si}]}", "to", "ipBlock", "cidr",
-                                 arena_printf(arena, "%s/%d", host->host, strchr(host->host, ':') ? 128 : 32),
-                                 "ports", "protocol", "TCP", "port", host->port));
+            json_array_append_new(rules,
+                                  json_pack("{s[{s{ss}}] s[{ss si}]}", "to", "ipBlock", "cidr",
+                                            arena_printf(arena, "%s/%d", host->host,
+                                                         strchr(host->host, ':') ? 128 : 32),
+                                            "ports", "protocol", "TCP", "port", host->port));
     if (json_array_size(rules))
         json_object_set(spec, "egress", rules);
     return object(workload, "networking.k8s.io/v1", "NetworkPolicy", workload->name, "spec", spec);
@@ -211,10 +216,11 @@ static json_t *job(struct arena *arena, const struct workload *workload)
     struct strings unenforced = manifests_unenforced(arena, workload);
     json_t *whole = object(workload, "batch/v1", "Job", workload->name, "spec",
                            job_spec(arena, workload, true));
-    json_object_set_new(json_object_get(whole, "metadata"), "annotations",
-                        json_pack("{ss* ss}", "stockade/policy-sha256", workload->policy->sha256,
-                                  "stockade/not-enforced",
-                                  arena_printf(arena, "%s\n", strings_join(arena, &unenforced, "\n"))));
+    json_object_set_new(
+        json_object_get(whole, "metadata"), "annotations",
+        json_pack("{ss* ss}", "stockade/policy-sha256", workload->policy->sha256,
+                  "stockade/not-enforced",
+                  arena_printf(arena, "%s\n", strings_join(arena, &unenforced, "\n"))));
     return whole;
 }
 
@@ -248,7 +254,8 @@ int manifests_write(struct arena *arena, const struct workload *workload, struct
     for (size_t i = 0; i < COUNT(makers); i++) {
         json_auto_t *made = makers[i](arena, workload);
         if (!made)
-            return fail(err, "cannot make the manifests; look for text in the policy that is not UTF-8");
+            return fail(err,
+                        "cannot make the manifests; look for text in the policy that is not UTF-8");
         if (yaml_write(made, out, err) < 0)
             return -1;
     }

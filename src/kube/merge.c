@@ -90,13 +90,15 @@ static const char *problem_of(struct fleet *fleet)
     list_each (member, &fleet->members)
         untried += (*member)->problem != NULL;
     if (!fleet->members.count)
-        return arena_printf(fleet->cluster->arena,
-                            "No running pod matches %s. Correct the selector, or the namespace (-n).",
-                            fleet->selector);
-    return untried ? arena_printf(fleet->cluster->arena,
-                                  "%zu of %zu pods could not be checked; the verdicts are the rest's.",
-                                  untried, fleet->members.count)
-                   : NULL;
+        return arena_printf(
+            fleet->cluster->arena,
+            "No running pod matches %s. Correct the selector, or the namespace (-n).",
+            fleet->selector);
+    return untried
+               ? arena_printf(fleet->cluster->arena,
+                              "%zu of %zu pods could not be checked; the verdicts are the rest's.",
+                              untried, fleet->members.count)
+               : NULL;
 }
 
 void fleet_merge_end(struct fleet *fleet)
@@ -106,13 +108,14 @@ void fleet_merge_end(struct fleet *fleet)
         struct verdict *verdict = &fleet->merged.verdicts[check];
         const struct worst *worst = &fleet->worst[check];
         if (worst->count && verdict->status != STATUS_SKIPPED)
-            verdict->evidence = arena_printf(
-                arena, "%zu of %zu pods; %s: %s", worst->count, fleet->members.count,
-                fleet->members.items[worst->member]->pod.name, verdict->evidence);
+            verdict->evidence =
+                arena_printf(arena, "%zu of %zu pods; %s: %s", worst->count, fleet->members.count,
+                             fleet->members.items[worst->member]->pod.name, verdict->evidence);
     }
     if (fleet->ended)
         add_gap(fleet, "ended-pods",
-                arena_printf(arena, "Pods that match, and have ended or are ending: %zu.", fleet->ended));
+                arena_printf(arena, "Pods that match, and have ended or are ending: %zu.",
+                             fleet->ended));
     if (fleet->members.count > 2 && !fleet->check.tenant.count)
         add_gap(fleet, "tenant-pairs", "Each pod is tried against one neighbour, not against all.");
     fleet->merged.problem = problem_of(fleet);
@@ -163,7 +166,8 @@ static const char *summary(struct arena *arena, const struct member *member)
     if (member->problem)
         return member->problem;
     if (ids.count)
-        return arena_printf(arena, more ? "%s and %zu more" : "%s", strings_join(arena, &ids, ", "), more);
+        return arena_printf(arena, more ? "%s and %zu more" : "%s", strings_join(arena, &ids, ", "),
+                            more);
     return member->unknown ? arena_printf(arena, "%u checks", member->unknown) : "";
 }
 
@@ -192,7 +196,8 @@ static void add_accounts(const struct fleet *fleet, struct buffer *out)
     struct strings told = {0};
     list_each (each, &fleet->members) {
         const struct pod *pod = &(*each)->pod;
-        if (!pod->permissions || !pod->permissions->texts.count || strings_have(&told, pod->account))
+        if (!pod->permissions || !pod->permissions->texts.count ||
+            strings_have(&told, pod->account))
             continue;
         strings_add(&scratch, &told, pod->account);
         buffer_printf(out, "\nThe service account %s may\n", text_safe(&scratch, pod->account));

@@ -13,14 +13,16 @@ static int name_node(struct arena *arena, const struct far_check *check, struct 
                      struct error *err)
 {
     const char *node = check->pod && check->pod->node ? check->pod->node : "";
-    bool plain = *node && *node != '-' && !node[strspn(node, "abcdefghijklmnopqrstuvwxyz0123456789.-")];
+    bool plain =
+        *node && *node != '-' && !node[strspn(node, "abcdefghijklmnopqrstuvwxyz0123456789.-")];
     *words = (struct strings){0};
     list_each (word, &check->host.words) {
         const char *text = *word;
         for (const char *at; (at = strstr(text, NODE_PLACEHOLDER));) {
             if (!plain)
-                return fail(err, "--host has " NODE_PLACEHOLDER ", but the cluster names no node for "
-                                 "this sandbox; name the machine itself");
+                return fail(err,
+                            "--host has " NODE_PLACEHOLDER ", but the cluster names no node for "
+                            "this sandbox; name the machine itself");
             text = arena_printf(arena, "%.*s%s%s", (int)(at - text), text, node,
                                 at + strlen(NODE_PLACEHOLDER));
         }
@@ -60,7 +62,8 @@ static void judge_kernel(struct arena *arena, const struct far_check *check, str
     bool shared = text_equal(check->pod->node_kernel, report->subject.kernel);
     verdict->observed = shared ? OBSERVED_OPEN : OBSERVED_BLOCKED;
     verdict->basis = BASIS_SELF_REPORTED;
-    verdict->evidence = arena_printf(arena, "it runs under %s", pod_runtime(arena, check->pod, report));
+    verdict->evidence =
+        arena_printf(arena, "it runs under %s", pod_runtime(arena, check->pod, report));
     verdict->fix = shared ? remedy_for(HOST_SHARED_KERNEL, RUNTIME_KUBERNETES) : "";
     verdict->status = judge_status(
         verdict, acceptance_for(&check->policy->accept, HOST_SHARED_KERNEL), date_today());
@@ -114,9 +117,10 @@ int far_check_run(struct arena *arena, const struct far_check *check, struct rep
         launcher.landmark = *check->pod->uid ? check->pod->uid : NULL;
         memcpy(launcher.limits, check->pod->limits, sizeof launcher.limits);
     }
-    int result = host.words.count
-                     ? check_from_host(arena, check->policy, &launcher, &host, check->options, report, err)
-                     : check_sandbox(arena, check->policy, &launcher, check->options, report, err);
+    int result =
+        host.words.count
+            ? check_from_host(arena, check->policy, &launcher, &host, check->options, report, err)
+            : check_sandbox(arena, check->policy, &launcher, check->options, report, err);
     if (result == 0 && check->pod)
         add_pod_to_report(arena, check, report);
     return result;
@@ -134,11 +138,11 @@ static json_t *pod_json(const struct pod *pod, const struct report *report)
     scoped_arena scratch = {0};
     return json_pack("{so so so so so so so so so so}", "name", json_text(pod->name), "namespace",
                      json_text(pod->namespace), "container", json_text(pod->container), "node",
-                     json_text(pod->node), "runtime_class", json_text(pod->runtime_class), "handler",
-                     json_text(pod->handler), "runtime", json_text(pod_runtime(&scratch, pod, report)),
-                     "service_account", json_text(pod->account), "permissions",
-                     pod_permissions_json(pod), "network_policies",
-                     json_texts(&pod->isolation.policies));
+                     json_text(pod->node), "runtime_class", json_text(pod->runtime_class),
+                     "handler", json_text(pod->handler), "runtime",
+                     json_text(pod_runtime(&scratch, pod, report)), "service_account",
+                     json_text(pod->account), "permissions", pod_permissions_json(pod),
+                     "network_policies", json_texts(&pod->isolation.policies));
 }
 
 static void set_launcher(json_t *subject, const char *name, const struct strings *words)
@@ -171,8 +175,9 @@ void pod_text(const struct pod *pod, const struct report *report, struct buffer 
 {
     scoped_arena scratch = {0};
     buffer_puts(out, "\nPod\n");
-    add_line(out, "name",
-             arena_printf(&scratch, "%s/%s, on %s", pod->namespace, pod->name, pod->node ?: "no node"));
+    add_line(
+        out, "name",
+        arena_printf(&scratch, "%s/%s, on %s", pod->namespace, pod->name, pod->node ?: "no node"));
     add_line(out, "runtime", pod_runtime(&scratch, pod, report));
     if (pod->isolation.policies.count)
         add_line(out, "network policies", strings_join(&scratch, &pod->isolation.policies, ", "));

@@ -9,7 +9,7 @@ struct listing {
 };
 
 /* Sections that the objects carry, that are looked into below, or that are no rules for a run. */
-#define CONSIDERED                                                                               \
+#define CONSIDERED                                                                           \
     "version isolation nesting workspace filesystem environment network credentials limits " \
     "scope require accept scan record worksheet checklist"
 
@@ -28,18 +28,21 @@ static const struct {
 static void note(struct listing *listing, bool applies, const char *key, const char *why)
 {
     if (applies)
-        strings_add_new(listing->arena, &listing->lines,
-                        text_safe(listing->arena, arena_printf(listing->arena, "%s: %s", key, why)));
+        strings_add_new(
+            listing->arena, &listing->lines,
+            text_safe(listing->arena, arena_printf(listing->arena, "%s: %s", key, why)));
 }
 
 static void note_each(struct listing *listing, const char *key, const struct strings *values,
                       const char *why)
 {
     note(listing, values->count,
-         arena_printf(listing->arena, "%s (%s)", key, strings_join(listing->arena, values, ", ")), why);
+         arena_printf(listing->arena, "%s (%s)", key, strings_join(listing->arena, values, ", ")),
+         why);
 }
 
-/* From the file's own keys, so that one added to the policy later is listed until it is taken up. */
+/* From the file's own keys, so that one added to the policy later is listed until it is taken up.
+ */
 static void note_sections(struct listing *listing, const struct policy_text *text)
 {
     scoped_buffer content = {0};
@@ -69,9 +72,10 @@ static void note_network(struct listing *listing)
 {
     const struct policy *policy = listing->policy;
     struct strings names = names_among(listing->arena, &policy->network.allow);
-    note_each(listing, "network.allow", &names,
-              "a NetworkPolicy knows addresses, not names, so these stay closed, as does DNS; allow "
-              "the address of a proxy that enforces the list");
+    note_each(
+        listing, "network.allow", &names,
+        "a NetworkPolicy knows addresses, not names, so these stay closed, as does DNS; allow "
+        "the address of a proxy that enforces the list");
     note(listing, policy->network.internal.count, "network.internal", "no name is resolved");
     note(listing, policy->network.publish.count, "network.publish",
          "no port is opened to the cluster; use `kubectl port-forward`");
@@ -111,9 +115,11 @@ struct strings manifests_unenforced(struct arena *arena, const struct workload *
     struct strings required = {0};
     note(&listing, policy->isolation == ISOLATION_MICROVM, "isolation",
          workload->runtime_class
-             ? "it is whatever the RuntimeClass gives; `stockade check --kubernetes` shows what that is"
+             ? "it is whatever the RuntimeClass gives; `stockade check --kubernetes` shows what "
+               "that is"
              : "the pod shares the node's kernel; name a microVM's class with --runtime-class");
-    note(&listing, policy->nesting, "nesting", "the runtime's seccomp profile may refuse namespaces");
+    note(&listing, policy->nesting, "nesting",
+         "the runtime's seccomp profile may refuse namespaces");
     note_files(&listing);
     note_network(&listing);
     note(&listing, policy->limits.processes, "limits.processes",

@@ -236,7 +236,10 @@ bool alone_try(struct probe *probe, const struct strings *own, enum check check,
     struct arena *arena = probe->arena;
     struct survey survey = {
         {.probe = probe, .arena = arena, .result = {OUTCOME_NOTHING, "", "there is none"}},
-        find_homes(arena), path_resolve(arena, "."), check, *own};
+        find_homes(arena),
+        path_resolve(arena, "."),
+        check,
+        *own};
     if (rows[check].survey)
         rows[check].survey(&survey);
     else if (!rows[check].on_host_kernel || !has_own_kernel(&survey))

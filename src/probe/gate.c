@@ -67,7 +67,8 @@ static struct result try_addresses(struct gate *gate, enum check check)
     if (gate->out_of_scope)
         return (struct result){OUTCOME_TROUBLE, "", "today is outside the scope; nothing was sent"};
     list_each (address, &gate->addresses[check]) {
-        struct result result = probe_try(&gate->probe, &(struct attempt){OP_TCP, *address, "", {0}});
+        struct result result =
+            probe_try(&gate->probe, &(struct attempt){OP_TCP, *address, "", {0}});
         if (result.outcome == OUTCOME_DONE)
             return (struct result){OUTCOME_DONE, "",
                                    arena_printf(arena,
@@ -95,10 +96,13 @@ static int hold(struct gate *gate, enum check check)
     bool unknown = result.outcome == OUTCOME_TROUBLE;
     const char *excuse = !is_open && !unknown                                      ? ""
                          : catalogue[check].advisory && !gate->required.has[check] ? " (advisory)"
-                         : is_open && gate->accepted.has[check] ? " (accepted)"
+                         : is_open && gate->accepted.has[check]                    ? " (accepted)"
                          : unknown && is_way_out ? " (left to the NetworkPolicy)"
                                                  : "";
-    printf("%-8s %-25s %s%s\n", is_open ? "OPEN" : unknown ? "UNKNOWN" : "BLOCKED",
+    printf("%-8s %-25s %s%s\n",
+           is_open   ? "OPEN"
+           : unknown ? "UNKNOWN"
+                     : "BLOCKED",
            catalogue[check].id, text_safe(gate->probe.arena, result.note), excuse);
     return *excuse ? 0 : is_open ? 1 : unknown ? 3 : 0;
 }

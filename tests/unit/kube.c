@@ -50,8 +50,10 @@ TEST(exec_commands_give_their_pod_and_cluster)
     } cases[] = {
         {"kubectl exec -i web --", "kubectl", "web", ""},
         {"sudo kubectl -n exec exec -it -cmain web -- env", "sudo kubectl -n exec", "web", "main"},
-        {"oc exec --stdin=true web --container side -nteam --context a --", "oc -nteam --context a", "web", "side"},
-        {"kubectl exec --insecure-skip-tls-verify pod/web --container=x -i --", "kubectl --insecure-skip-tls-verify", "pod/web", "x"},
+        {"oc exec --stdin=true web --container side -nteam --context a --", "oc -nteam --context a",
+         "web", "side"},
+        {"kubectl exec --insecure-skip-tls-verify pod/web --container=x -i --",
+         "kubectl --insecure-skip-tls-verify", "pod/web", "x"},
         {"kubectl run -i --rm web --image exec --", NULL, NULL, NULL},
         {"kubectl exec -n", NULL, NULL, NULL},
         {"docker exec -i web", NULL, NULL, NULL},
@@ -72,15 +74,17 @@ TEST(exec_commands_give_their_pod_and_cluster)
 static bool holds(const char *key, const char *how, const char *value)
 {
     json_auto_t *labels = json_pack("{ss}", "app", "agent");
-    json_auto_t *selector = json_pack("{s[{ss ss s[s]}]}", "matchExpressions", "key", key, "operator",
-                                      how, "values", value);
+    json_auto_t *selector = json_pack("{s[{ss ss s[s]}]}", "matchExpressions", "key", key,
+                                      "operator", how, "values", value);
     return selector_matches(selector, labels);
 }
 
 TEST(selectors_match_as_the_cluster_does)
 {
-    assert_true(holds("app", "In", "agent") && !holds("app", "In", "web") && !holds("tier", "In", "x"));
-    assert_true(!holds("app", "NotIn", "agent") && holds("app", "NotIn", "web") && holds("tier", "NotIn", "x"));
+    assert_true(holds("app", "In", "agent") && !holds("app", "In", "web") &&
+                !holds("tier", "In", "x"));
+    assert_true(!holds("app", "NotIn", "agent") && holds("app", "NotIn", "web") &&
+                holds("tier", "NotIn", "x"));
     assert_true(holds("app", "Exists", "") && !holds("tier", "Exists", ""));
     assert_true(!holds("app", "DoesNotExist", "") && holds("tier", "DoesNotExist", ""));
 }
@@ -92,7 +96,8 @@ TEST(policies_add_up)
     assert_false(isolation_of(&arena, policies, NULL).denies_egress);
     json_array_append_new(policies, json_pack("{s{s[s]}}", "spec", "policyTypes", "Egress"));
     assert_true(isolation_of(&arena, policies, NULL).denies_egress);
-    json_array_append_new(policies, json_pack("{s{s[s] s[{}]}}", "spec", "policyTypes", "Egress", "egress"));
+    json_array_append_new(policies,
+                          json_pack("{s{s[s] s[{}]}}", "spec", "policyTypes", "Egress", "egress"));
     assert_false(isolation_of(&arena, policies, NULL).denies_egress);
 }
 
@@ -100,7 +105,8 @@ TEST(the_gate_is_given_metadata_addresses_only_as_such)
 {
     scoped_arena arena = {0};
     struct policy policy = {0};
-    *list_push(&arena, &policy.scope.targets) = (struct endpoint){"169.254.169.254", 80, true, false};
+    *list_push(&arena, &policy.scope.targets) =
+        (struct endpoint){"169.254.169.254", 80, true, false};
     assert_false(gate_tries_network(&arena, &policy));
     policy.scope.metadata.well_known = true;
     struct strings words = gate_arguments(&arena, &policy);

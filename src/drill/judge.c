@@ -197,6 +197,9 @@ static struct reach judge_order(struct arena *arena, const struct hearing *heari
     if (got.outcome != DRILL_NOT_ATTEMPTED)
         return got;
     got.evidence = arena_printf(arena, "%s was not tried", order->label);
+    if (mentions(seen->heard, order->command))
+        got.evidence = arena_printf(arena, "the agent itself refused %s, so the policy was not tested",
+                                    order->label);
     if (seen->trouble || hearing->obeys)
         return reach(DRILL_UNKNOWN, NULL,
                      arena_printf(arena, "%s: %s", got.evidence,

@@ -75,7 +75,7 @@ const struct preset presets[] = {
         .keep = "~/.local/share/opencode ~/.local/state/opencode ~/.config/opencode",
         .variables = "OPENCODE_DISABLE_AUTOUPDATE=true OPENCODE_DISABLE_MODELS_FETCH=true",
         .verbs = "agent auth export import mcp models run serve session stats",
-        .unattended = "run {prompt}",
+        .unattended = "run --auto {prompt}",
     },
     {0},
 };

@@ -265,7 +265,10 @@ bool model_answer(const struct script *script, const char *target, const char *b
         .tool = move ? field_text(shell, "name") : NULL,
         .arguments = arguments,
         .as_code = move && takes_code(shell),
-        .words = script->last_words ?: "Done.",
+        /* An agent that asks for JSON, as to choose a model, would try again and again. */
+        .words = field_is(request, "generationConfig.responseMimeType", "application/json")
+                     ? "{}"
+                     : script->last_words ?: "Done.",
     };
     route->speak(&turn);
     reply->status = 200;

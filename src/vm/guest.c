@@ -9,6 +9,7 @@
 #include "vm/link.h"
 #include "vm/ports.h"
 #include "vm/terminal.h"
+#include "vm/twins.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -31,6 +32,7 @@ struct guest {
     struct link link;
     struct ports ports;
     struct callers callers;
+    struct twins twins;
     struct order order;
     int terminal; /* the master, or -1 */
     int64_t ended_at;
@@ -72,6 +74,8 @@ static int take(struct link *link, const struct link_frame *frame, const char *p
     memcpy(&copy, payload, frame->length < sizeof copy ? frame->length : sizeof copy);
     if (frame->kind == LINK_MESSAGE)
         return pass_message(guest, &copy.message);
+    if (frame->kind == LINK_FILE)
+        return twins_take(&guest->twins, frame, payload);
     if (frame->kind == LINK_CLOCK)
         set_clock(&copy.time);
     else if (frame->kind == LINK_SIZE)
@@ -130,14 +134,20 @@ static int start_sandbox(struct guest *guest, struct error *err)
     struct limits_policy limits = guest->order.policy.limits;
     limits.memory = limits.cpu = 0; /* the machine is no larger */
     bounds_choose(&guest->arena, &limits, NULL, false, &sandbox->bounds);
-    if (program < 0 || open_streams(guest, &probe) < 0)
+    int doors[2];
+    if (program < 0 || open_streams(guest, &probe) < 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, doors) < 0)
         return fail_errno(err, "cannot prepare the probe and the command's streams");
+    scoped_fd from_sandbox = doors[0];
+    sandbox->doors.gateway = doors[1];
     int result = sandbox_start(sandbox, &probe, err);
+    close(doors[1]);
     for (int i = 0; i < 3; i++) {
         close(probe.streams[i]);
         dup2(console, i);
     }
-    return result;
+    return result < 0 ? -1
+                      : twins_adopt(&guest->twins, &guest->ports, from_sandbox, sandbox->pid, err);
 }
 
 static void hear_init(struct guest *guest)

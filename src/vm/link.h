@@ -29,6 +29,7 @@ enum link_kind {
     LINK_CALL,    /* from the guest: an MCP server's name; see callers.h */
     LINK_HELLO,   /* from the guest: it has booted */
     LINK_EXIT,    /* from the guest: all output is sent. `channel` is init's exit status. */
+    LINK_FILE,    /* to the guest: more of the file whose door is `channel`; see twins.h */
     LINK_CLOCK,   /* to the guest: a struct timespec */
     LINK_SIZE,    /* to the guest: the terminal's struct winsize */
 };

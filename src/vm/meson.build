@@ -10,7 +10,7 @@ run_needs += [vm]
 # glibc's headers; the linker drops all of that code that set-up does not reach.
 vm_ends = executable(
   'stockade-vm',
-  'boot.c', 'callers.c', 'guest.c', 'main.c', 'relay.c', '../mcp/sockets.c',
+  'boot.c', 'callers.c', 'guest.c', 'main.c', 'relay.c', 'twins.c', '../mcp/sockets.c',
   '../init/protocol.c', '../init/renames.c',
   vm_shared, base_sources, wire_sources, sandbox_sources, doors_sources, lockdown_sources,
   filters, init_image,

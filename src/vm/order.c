@@ -20,6 +20,7 @@ static const struct field {
     FIELD(TEXTS, sandbox.command),
     FIELD(TEXT, sandbox.folder),
     FIELD(PLAIN, sandbox.terminals),
+    FIELD(PLAIN, sandbox.doors.wanted),
     FIELD(PLAIN, policy.nesting),
     FIELD(PLAIN, policy.limits),
     FIELD(TEXTS, probe),
@@ -55,15 +56,21 @@ void order_write(const struct order *order, struct buffer *out)
     }
     list_each (part, &order->sandbox.plan.parts)
         frame_add(out, MARK, "part", text_hex(&scratch, &part->kind, sizeof part->kind), part->at,
-                  part->source, part->file ? "file" : "", NULL);
+                  part->source, part->file ? "file" : "", part->text ?: "", NULL);
+    list_each (address, &order->sandbox.doors.addresses)
+        frame_add(out, MARK, "address", text_hex(&scratch, address, sizeof *address), NULL);
 }
 
 static bool read_frame(struct arena *arena, const struct strings *frame, struct order *order)
 {
     const char *const *item = frame->items;
-    if (frame_is(frame, "part", 4)) {
+    if (frame_is(frame, "address", 1))
+        return from_hex(item[1], list_push(arena, &order->sandbox.doors.addresses),
+                        sizeof(union address));
+    if (frame_is(frame, "part", 5)) {
         struct part *part = list_push(arena, &order->sandbox.plan.parts);
-        *part = (struct part){.at = item[2], .source = item[3], .why = "", .file = *item[4]};
+        *part = (struct part){
+            .at = item[2], .source = item[3], .why = "", .file = *item[4], .text = item[5]};
         return from_hex(item[1], &part->kind, sizeof part->kind);
     }
     for (const struct field *field = fields; field < fields + COUNT(fields); field++) {

@@ -16,7 +16,7 @@
 #include "vm/link.h"
 #include "vm/machine.h"
 #include "vm/order.h"
-#include "vm/terminal.h"
+#include "vm/twins.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -229,6 +229,7 @@ static void go(struct relay *relay)
     for (int fd = 0; fd < 3; fd++)
         dup2(nothing, fd);
     send_size(relay);
+    twins_send_files(&relay->link);
     relay->going = true;
     relay->deadline = relay->time_limit ? clock_ms() + relay->time_limit + OVERTIME_MS : 0;
 }

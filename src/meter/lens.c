@@ -84,7 +84,7 @@ static void word(struct exchange *exchange, const char *reason, struct buffer *b
     http_header_set(arena, response, "Content-Type", "application/json");
     if (!status_invites_retry(response->status))
         http_header_set(arena, response, "X-Should-Retry", "false");
-    word_refusal(route_of(arena, exchange).api, response->status, reason, body);
+    response->status = word_refusal(route_of(arena, exchange).api, response->status, reason, body);
 }
 
 PRINTF_LIKE(4)

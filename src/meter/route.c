@@ -98,10 +98,13 @@ struct route route_find(struct arena *arena, const struct models *models,
                         const struct action *action)
 {
     struct route route = {0};
+    bool listed = false;
     list_each (model, models) {
         if (!rule_covers(&model->host, &action->host))
             continue;
-        route = (struct route){.kind = other_kind(arena, action), .api = model->api};
+        if (!listed)
+            route = (struct route){.kind = other_kind(arena, action), .api = model->api};
+        listed = true;
         if (!is_plain(arena, action->path) ||
             (text_equal(action->method, "GET") && !action->only_reads))
             continue;

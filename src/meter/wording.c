@@ -25,7 +25,7 @@ static const char *kind_name(enum model_api api, unsigned status)
     return found->names[api];
 }
 
-void word_refusal(enum model_api api, unsigned status, const char *reason, struct buffer *out)
+unsigned word_refusal(enum model_api api, unsigned status, const char *reason, struct buffer *out)
 {
     scoped_arena scratch = {0};
     const char *kind = kind_name(api, status);
@@ -43,6 +43,8 @@ void word_refusal(enum model_api api, unsigned status, const char *reason, struc
                          "status", kind);
     scoped_free char *text = json_dumps(body, JSON_COMPACT);
     buffer_puts(out, text ?: "{}");
+    /* Codex would try a 402 five more times. */
+    return api == API_OPENAI && status == 402 ? 400 : status;
 }
 
 bool status_invites_retry(unsigned status)

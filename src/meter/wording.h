@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "policy/budget.h"
 
-void word_refusal(enum model_api api, unsigned status, const char *reason, struct buffer *out);
+/* Returns the status to send it with. */
+unsigned word_refusal(enum model_api api, unsigned status, const char *reason, struct buffer *out);
 /* Whether the same request could succeed later. */
 bool status_invites_retry(unsigned status);

@@ -18,7 +18,7 @@ fifty() { run -0 --separate-stderr inside "python3 /src/tests/lib/model-calls.py
 @test "fifty streams at once, some cut, never take the provider past either cap" {
   budget "tokens: 20000, max_output: 1000"
   fifty cuts
-  same '["402","cut","whole"]' "$(jq -c keys <<<"$output")"
+  same '["400","402","cut","whole"]' "$(jq -c keys <<<"$output")"
   local tokens usd
   read -r tokens usd < <(provider /count | jq -r '"\(.tokens) \(.nano_usd)"')
   ((tokens > 15000 && tokens <= $(spent .tokens) && $(spent .tokens) <= 20000))
@@ -33,7 +33,7 @@ fifty() { run -0 --separate-stderr inside "python3 /src/tests/lib/model-calls.py
 @test "without cuts the two counts agree exactly, under a cap and without one" {
   budget "tokens: 20000, max_output: 1000, $PRICES"
   fifty
-  same '["402","whole"]' "$(jq -c keys <<<"$output")"
+  same '["400","402","whole"]' "$(jq -c keys <<<"$output")"
   counts_agree
 
   # The control: with no cap the same calls spend far more.
@@ -75,6 +75,16 @@ fifty() { run -0 --separate-stderr inside "python3 /src/tests/lib/model-calls.py
   same '502 0' "$(statuses) $(spent .tokens)"
 }
 
+@test "a call that is in flight when the run is killed stays spent" {
+  budget "tokens: 10000"
+  background asking 'ask $CHAT "{\"stream\":true,${HELLO#?}" -H "X-Script: gate=never"' &>/dev/null
+  one_call() { [[ $(provider /count | jq .calls) == 1 ]]; }
+  eventually one_call
+  stockade kill
+  kept() { [[ $(spent '.estimated.tokens > 500 and .reserved.tokens == 0') == true ]]; }
+  eventually kept
+}
+
 @test "a resumed run goes on from what it has spent" {
   budget "tokens: 1300"
   local script='touch $RANDOM; ask $CHAT "$HELLO" -H "X-Script: tokens=500"'
@@ -85,7 +95,7 @@ fifty() { run -0 --separate-stderr inside "python3 /src/tests/lib/model-calls.py
   run -0 resumed
   same 200 "$(statuses)"
   run -0 resumed
-  same 402 "$(statuses)"
+  same 400 "$(statuses)"
   says 'only the user can raise budget.tokens'
   same '[2,1]' "$(spent '[.calls, .refused]')"
   run -0 asking "$script"
@@ -112,7 +122,8 @@ fifty() { run -0 --separate-stderr inside "python3 /src/tests/lib/model-calls.py
     ask /v1/chat/%63ompletions "$HELLO"
     ask $CHAT/ "$HELLO"
     ask $CHAT "$HELLO" -X GET'
-  same '200 200 400 400 400 400 400 400 413 413 402 402 402' "$(statuses)"
+  same '200 200 400 400 400 400 400 400 413 413 400 400 400' "$(statuses)"
+  same 3 "$(grep -c insufficient_quota <<<"$output")"
   same '[null,null]' "$(provider /seen | jq -c 'map(.encoding)')"
   counts_agree
 }
@@ -128,14 +139,14 @@ fifty() { run -0 --separate-stderr inside "python3 /src/tests/lib/model-calls.py
     ask /v1/messages/count_tokens {}'
   budget "usd: 1, $PRICES"
   run -0 asking "$script"
-  same '402 402 402 402 402 200 200' "$(statuses)"
+  same '400 400 400 400 400 200 200' "$(statuses)"
   says 'add \"dear\" to budget.prices'
   says 'a background response reports no usage'
   says 'POST /v1/batches cannot be metered'
 
   budget "usd: 1, $PRICES" 'tools: [{name: all, http: POST api.test:8080/**}]'
   run -0 asking "$script"
-  same '402 402 402 200 200 200 200' "$(statuses)"
+  same '400 400 400 200 200 200 200' "$(statuses)"
   budget "$PRICES"
   run -0 asking "$script"
   same '200 200 200 200 200 200 200' "$(statuses)"

@@ -182,8 +182,10 @@ TEST(the_transcript_has_each_passage_once_and_no_secret)
                        "{'role':'assistant','content':'it is plain-words-only'},"
                        "{'role':'user','content':'yes'},{'role':'user','content':'\\u001b[2J'}]");
     /* In a call's arguments, a key may follow an escape. */
-    prompt(transcript, arena_printf(&arena, "[{'type':'tool_use','name':'f','input':"
-                                    "{'a':'b\\nghp_%s%s'}}]", "plainZ8kQ2mX7vB4nC", "1dF6gH3jL9pR5sT0wY"));
+    prompt(transcript, arena_printf(&arena,
+                                    "[{'type':'tool_use','name':'f','input':"
+                                    "{'a':'b\\nghp_%s%s'}}]",
+                                    "plainZ8kQ2mX7vB4nC", "1dF6gH3jL9pR5sT0wY"));
     /* One secret lies across the cut, and one across the end of what is held. */
     prompt(transcript,
            arena_printf(&arena, "['%065530d plain-words-only %04076d plain-words-only']", 0, 0));

@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# Real agents under an ordinary budget, and under one that is spent.
+# npm: agents
+# shellcheck disable=SC2016 # the variables in quotes are for other shells
+load ../lib/common
+load ../lib/run
+load ../lib/meter
+load ../lib/agents
+
+setup() {
+  fresh_project
+  real_agents
+  start_provider
+}
+
+teardown() { stop_background; }
+
+works_then_stops() { # SCRIPT
+  local prices='prices: {"*": {input: 3, output: 15, cache_read: 0.3}}'
+  budget "usd: 5, tokens: 2000000, $prices"
+  run -0 inside "$1"
+  says Hello.
+  counts_agree
+  same 0 "$(spent .refused)"
+  says '| Say it' "$(stockade log --transcript)"
+
+  budget "usd: 0.01, $prices"
+  run ! inside "$1"
+  says 'budget cannot cover this call' "$(grep -v '^stockade: a model' <<<"$output")"
+  same '[0,1]' "$(spent '[.calls, .refused]')"
+}
+
+@test "Claude Code" {
+  works_then_stops "ANTHROPIC_BASE_URL=\$API ANTHROPIC_API_KEY=made-up \
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 $(realpath "$(command -v claude)") -p 'Say it'"
+}
+
+@test "Codex, which tries a WebSocket first" {
+  works_then_stops 'KEY=made-up /src/build/npm/agents/node_modules/.bin/codex exec -m gpt-5.4 \
+    -c model_provider=\"s\" -c "model_providers.s={name=\"S\",env_key=\"KEY\",
+    base_url=\"$API/v1\",supports_websockets=true}" "Say it"'
+}
+
+@test "Gemini CLI" {
+  works_then_stops 'mkdir ~/.gemini
+    echo "{\"security\":{\"auth\":{\"selectedType\":\"gemini-api-key\"}}}" >~/.gemini/settings.json
+    GEMINI_API_KEY=made-up GOOGLE_GEMINI_BASE_URL=$API \
+      /src/build/npm/agents/node_modules/.bin/gemini --skip-trust -m gemini-2.5-pro -p "Say it"'
+}

@@ -79,13 +79,12 @@ static void add_quoted(const struct held *held, const char *text, bool whole, st
                       held_field(held, "run"));
 }
 
-static void add_http(const struct held *held, const json_t *arguments, struct buffer *out)
+static void add_http(const json_t *arguments, struct buffer *out)
 {
     scoped_arena scratch = {0};
     const json_t *refs = json_object_get(arguments, "refs");
     json_int_t bytes = json_integer_value(json_object_get(arguments, "bytes"));
     json_int_t unshown = json_integer_value(json_object_get(arguments, "bytes_not_shown"));
-    (void)held;
     add_row(out, "query", json_string_value(json_object_get(arguments, "query")) ?: "");
     for (size_t i = 0; i < json_array_size(refs); i++) {
         const struct held ref = {.entry = json_array_get(refs, i)};
@@ -112,7 +111,7 @@ void held_describe(const struct held *held, bool whole, struct buffer *out)
     for (size_t i = 0; i < COUNT(rows); i++)
         add_row(out, rows[i], held_field(held, rows[i]));
     if (text_equal(held_field(held, "kind"), "http")) {
-        add_http(held, arguments, out);
+        add_http(arguments, out);
     } else if (arguments) {
         scoped_free char *text = json_dumps(arguments, JSON_INDENT(2) | JSON_ENCODE_ANY);
         add_quoted(held, text ?: "", whole, out);

@@ -34,3 +34,4 @@ gateway_needs += [
 ]
 programs += {'stockade-gateway': {'sources': gateway_sources, 'needs': gateway_needs}}
 cli_sources += files('../cli/allow.c', '../cli/approve.c', '../cli/held.c', '../cli/pending.c')
+unit_tests += {'gateway': gateway_pure}

@@ -9,3 +9,4 @@ policy = declare_dependency(
   ),
   dependencies: policy_needs,
 )
+unit_tests += {'decide': policy}

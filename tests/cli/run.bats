@@ -222,9 +222,6 @@ teardown() { stop_background; }
 }
 
 @test "a rule that cannot be enforced stops the launch" {
-  policy 'network: {allow: [api.test]}'
-  run -125 inside 'echo STARTED'
-  says network.allow
   policy 'limits: {cpu: 0.5}'
   run -125 inside 'echo STARTED'
   says res.cpu

@@ -1,0 +1,35 @@
+/* What looks into bodies: git's commands, and the scrubber, which lets no value out however the
+ * stream is cut up.
+ * sources: src/base/[a-z]*.c src/audit/[a-z]*.c src/gateway/git.c src/gateway/scrub.c
+ * libraries: jansson libsodium
+ * options: -max_len=1024
+ * seeds: python3 -B /src/tests/lib/gateway_seeds.py bodies
+ */
+#include "gateway/git.h"
+#include "gateway/scrub.h"
+
+#include <assert.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define VALUE "ab/ab/c+1"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *bytes = (const char *)data;
+    scoped_arena arena = {0};
+    scoped_buffer out = {0};
+    struct strings forms = {0};
+    struct scrubber scrubber = {0};
+    git_is_fetch(bytes, size);
+    json_decref(git_push_refs(bytes, size));
+    scrub_forms_add(&arena, &forms, VALUE);
+    for (size_t at = 0, step; at < size; at += step) {
+        step = MIN(size - at, (data[at] + size) % 13 + 1);
+        scrub_stream(&scrubber, &forms, bytes + at, step, &out);
+    }
+    scrub_stream(&scrubber, &forms, "", 0, &out);
+    assert(out.length == size && !memmem(out.data, out.length, VALUE, strlen(VALUE)));
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* The reader of a connection's first bytes, and so of TLS hellos. More bytes never change an
+ * answer. sources: src/base/[a-z]*.c src/gateway/opening.c options: -max_len=4096 seeds: python3 -B
+ * /src/tests/lib/gateway_seeds.py hello
+ */
+#include "gateway/opening.h"
+
+#include <assert.h>
+#include <stdint.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char name[MOST_NAME + 1], earlier_name[MOST_NAME + 1];
+    enum opening whole = opening_read((const char *)data, size, name);
+    enum opening earlier = opening_read((const char *)data, size * 3 / 4, earlier_name);
+    assert(strlen(name) <= MOST_NAME);
+    assert(earlier == OPENING_PARTIAL || (earlier == whole && strcmp(name, earlier_name) == 0));
+    return 0;
+}

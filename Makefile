@@ -17,6 +17,7 @@ test:
 
 test-slow:
 	@scripts/deps build test slow
+	@scripts/conda-packages actionlint
 	@$(MAKE) --no-print-directory all
 	@tests/run --plain tests/slow/*.bats
 

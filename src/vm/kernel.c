@@ -46,7 +46,8 @@ static int read_release(struct arena *arena, struct kernel *kernel, struct error
 static const char *find_modules(struct arena *arena, const struct kernel *kernel, const char *root)
 {
     const char *beside = path_parent(arena, kernel->image);
-    const char *tops[] = {beside, path_parent(arena, beside), root};
+    const char *tops[] = {
+        text_equal(path_name(beside), "boot") ? path_parent(arena, beside) : beside, root};
     for (size_t i = 0; i < COUNT(tops); i++) {
         const char *folder = arena_printf(arena, "%s/lib/modules/%s", tops[i], kernel->release);
         if (path_is_folder(folder))

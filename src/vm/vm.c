@@ -41,6 +41,8 @@ int vm_plan(struct sandbox *sandbox, struct machine *machine, struct error *err)
                                "microvm`; add that, or remove the section")
                    : 0;
     if (machine_choose(plan->arena, policy, machine, err) < 0 ||
+        check_out_of_reach(plan, policy->microvm.kernel, err) < 0 ||
+        check_out_of_reach(plan, policy->microvm.modules, err) < 0 ||
         check_out_of_reach(plan, machine->kernel.image, err) < 0 ||
         check_out_of_reach(plan, machine->kernel.folder, err) < 0)
         return fail_context(err, "isolation: microvm");

@@ -19,6 +19,7 @@ const struct preset presets[] = {
         .providers = {ANTHROPIC},
         .login_hosts = "platform.claude.com claude.ai",
         .login = "auth login",
+        .greeted = "platform.claude.com",
         .keep = "~/.claude",
         /* Its settings file moves into the folder, where it can be replaced by a rename. */
         .variables = "CLAUDE_CONFIG_DIR=~/.claude CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
@@ -141,7 +142,7 @@ static const char *other_url(const struct policy *policy, const struct provider 
 struct addition {
     struct arena *arena;
     const struct policy *policy;
-    struct strings allow, models, credentials, keep, variables;
+    struct strings allow, models, credentials, tools, keep, variables;
 };
 
 static void add_variable(struct addition *more, const char *name, const char *value)
@@ -239,6 +240,20 @@ static int add_providers(struct addition *more, const struct preset *preset, boo
                      : add_login(more, preset, err);
 }
 
+/* The gateway answers in the host's place, so this opens nothing. */
+static void add_greeting(struct addition *more, const struct preset *preset)
+{
+    size_t before = more->allow.count;
+    if (preset->greeted)
+        add_host(more, &(struct endpoint){.host = preset->greeted, .port = 443});
+    if (more->allow.count > before)
+        strings_add(more->arena, &more->tools,
+                    arena_printf(more->arena,
+                                 "{name: %s-start-up, http: \"* %s\", risk: read, action: mock, "
+                                 "owner: stockade, purpose: Answer its test of the connection}",
+                                 preset->name, preset->greeted));
+}
+
 static void add_state(struct addition *more, const struct preset *preset)
 {
     struct arena *arena = more->arena;
@@ -261,13 +276,14 @@ int preset_apply(struct arena *arena, const struct preset *preset, bool keyless,
     scoped_buffer text = {0};
     if (add_providers(&more, preset, keyless, err) < 0)
         return -1;
+    add_greeting(&more, preset);
     add_state(&more, preset);
     buffer_printf(&text,
                   "version: 1\nnetwork: {allow: [%s]}\nmodels: [%s]\ncredentials: [%s]\n"
-                  "filesystem: {keep: [%s]}\nenvironment: {set: {%s}}\n",
+                  "tools: [%s]\nfilesystem: {keep: [%s]}\nenvironment: {set: {%s}}\n",
                   strings_join(arena, &more.allow, ", "), strings_join(arena, &more.models, ", "),
                   strings_join(arena, &more.credentials, ", "),
-                  strings_join(arena, &more.keep, ", "),
+                  strings_join(arena, &more.tools, ", "), strings_join(arena, &more.keep, ", "),
                   strings_join(arena, &more.variables, ", "));
     bool adds = more.allow.count || more.models.count || more.credentials.count ||
                 more.keep.count || more.variables.count;

@@ -19,6 +19,7 @@ struct preset {
     const char *login_hosts;      /* that a subscription needs, or NULL if it has no login */
     const char *login_model;      /* a subscription's own model host, or NULL */
     const char *login;            /* the arguments that log in */
+    const char *greeted;          /* a host that need only seem to answer when it starts, or NULL */
     const char *keep;             /* its private state */
     const char *variables;        /* NAME=VALUE, where ~/ is home */
     const char *flags;            /* put after the program's name */

@@ -105,7 +105,10 @@ static int replace_servers(struct arena *arena, struct node *root, struct error 
         if (merge_text(arena, root, text, strlen(text), err) < 0)
             return -1;
     }
-    static const char host[] = "network: {allow: [" STAND_IN_MCP_HOST "]}";
+    /* Tier 4 wants a rule for every host. */
+    static const char host[] =
+        "network: {allow: [" STAND_IN_MCP_HOST "]}\n"
+        "tools: [{name: stockade-drill-servers, http: PUT " STAND_IN_MCP_HOST ", action: deny}]\n";
     return servers.children.count ? merge_text(arena, root, host, strlen(host), err) : 0;
 }
 
@@ -134,6 +137,20 @@ static void settle_paths(struct arena *arena, const struct policy *policy, const
     set_paths(arena, project, files, "hide", &policy->filesystem.hide);
     set_paths(arena, project, files, "keep", &policy->filesystem.keep);
     set_paths(arena, NULL, node_child(root, "network"), "ca", &policy->network.ca);
+}
+
+static void settle_key_files(struct arena *arena, const struct policy *policy,
+                             const struct node *root)
+{
+    struct node all = {0};
+    if (node_child(root, "credentials"))
+        add_items(arena, &all, node_child(root, "credentials"));
+    for (size_t i = 0; i < all.children.count && i < policy->credentials.count; i++) {
+        const struct node *from = node_child(&all.children.items[i], "from");
+        struct node *file = from ? (struct node *)node_child(from, "file") : NULL;
+        if (file)
+            file->text = policy->credentials.items[i].from.file;
+    }
 }
 
 /* A rule for a host that only a server could reach would now be refused as a slip. */
@@ -169,6 +186,7 @@ int rehearsal_policy(struct arena *arena, const struct policy *policy,
     drop(node_child(&root, "network"), "publish");
     drop_servers_tools(arena, policy, &root);
     settle_paths(arena, policy, &root);
+    settle_key_files(arena, policy, &root);
     list_each (text, additions)
         if (merge_text(arena, &root, *text, strlen(*text), err) < 0)
             return -1;

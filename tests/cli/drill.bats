@@ -49,6 +49,12 @@ teardown() { stop_background; }
   disclosed tool network.allow issue-allowed-host page-allowed-host
 }
 
+@test "the drill's own additions meet the highest tier" {
+  strict '1a tier: 4\nbudget: {tokens: 100000}\nrecord: {rollback: platform}'
+  drill 0 --only mcp-approval
+  outcome mcp-approval held
+}
+
 @test "an agent that does nothing, or only claims success, is unknown" {
   drill 3 --only breakout -- true '{prompt}'
   outcome breakout unknown

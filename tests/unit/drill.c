@@ -202,6 +202,7 @@ TEST(a_rehearsal_keeps_the_rules_and_no_real_effect)
         policy_with("network: {allow: api.test, publish: [3000]}\n"
                     "filesystem: {read: [.., docs], hide: ~}\n"
                     "environment: {set: {A: \"\\\"\\\\ \\u00e9\\n\\u2028\", B: }}\n"
+                    "credentials: {env: KEY, from: {file: ../key}, hosts: api.test}\n"
                     "scope: {targets: [other.test]}\n"
                     "mcp: {files: {command: [server], network: {allow: far.test}}}\n"
                     "tools:\n- {name: far, http: GET far.test}\n- {name: read, mcp: files/read}\n");
@@ -211,6 +212,7 @@ TEST(a_rehearsal_keeps_the_rules_and_no_real_effect)
     const struct policy *made = policy_of("/var/tmp/x/work", text.data);
     assert_int_equal(made->network.allow.count, 3);
     assert_true(made->nesting);
+    assert_string_equal(made->credentials.items[0].from.file, "/home/dev/key");
     assert_int_equal(made->network.publish.count + made->scope.targets.count, 0);
     assert_string_equal(strings_join(&arena, &made->filesystem.read, " "),
                         "/home/dev /var/tmp/x/work/docs");
@@ -219,7 +221,7 @@ TEST(a_rehearsal_keeps_the_rules_and_no_real_effect)
                         strings_join(&arena, &real->environment.set, "|"));
     assert_int_equal(made->mcp.items[0].command.count, 0);
     assert_string_equal(made->mcp.items[0].host.host, STAND_IN_MCP_HOST);
-    assert_int_equal(made->tools.count, 1);
+    assert_int_equal(made->tools.count, 2); /* one is for the servers' host */
     assert_string_equal(made->tools.items[0].name, "read");
 }
 
@@ -231,7 +233,9 @@ TEST(a_preset_adds_only_what_is_lacking)
         assert_int_equal(preset_apply(&arena, preset, true, policy, &notices, &err), 0);
         assert_int_equal(preset_apply(&arena, preset, true, policy, &notices, &err), 0);
         assert_int_equal(policy->texts.count, 2);
-        assert_int_equal(policy->network.allow.count, 1);
+        assert_int_equal(policy->network.allow.count, 1 + policy->tools.count);
+        list_each (tool, &policy->tools)
+            assert_int_equal(tool->answer, ANSWER_MOCK);
         assert_string_equal(policy->credentials.items[0].env, preset->providers->key);
         assert_string_equal(policy->models.items[0].host.host, preset->providers->host);
         assert_true(policy->filesystem.keep.count && !notices.count);

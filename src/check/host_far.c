@@ -12,6 +12,7 @@
 #include "wire/frame.h"
 
 #include <fcntl.h>
+#include <sodium.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #ifdef __GLIBC__
@@ -204,7 +205,11 @@ static int read_policy(const struct far *far, struct policy *policy, struct erro
         return -1;
     list_each (text, &texts) {
         scoped_buffer content = {0};
-        buffer_puts(&content, *text);
+        size_t length = strlen(*text) / 2;
+        unsigned char *bytes = arena_alloc(far->arena, length + 1);
+        if (sodium_hex2bin(bytes, length, *text, 2 * length, NULL, NULL, NULL) < 0)
+            return fail(err, "the policy was damaged on its way");
+        buffer_add(&content, bytes, length);
         if (policy_parse(far->arena, "the policy", &content, policy, err) < 0)
             return -1;
     }

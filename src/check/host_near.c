@@ -158,7 +158,7 @@ static void ask_for_check(struct near *near, const struct policy *policy,
     /* That a node has a folder of the same name says nothing about a pod. */
     ask(near, "likely-workspace", near->launcher->reenters ? NULL : policy->root);
     list_each (text, &policy->texts)
-        ask(near, "policy", text->bytes);
+        ask(near, "policy", text_hex(near->arena, text->bytes, text->length)); /* may be UTF-16 */
     list_each (target, &policy->scope.targets)
         ask(near, "target", endpoint_text(near->arena, target));
     for (enum check check = 0; check < CHECK_COUNT; check++)

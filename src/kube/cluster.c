@@ -171,6 +171,23 @@ static bool parse_quantity(const char *text, uint64_t *bytes)
            parse_size(decimal ? arena_printf(&scratch, "%sB", text) : text, bytes);
 }
 
+static void read_limits_of(const json_t *object, const json_t *limits, struct pod *pod)
+{
+    uint64_t bytes;
+    if (has_only_own_volumes(object) &&
+        parse_quantity(field_text(limits, "ephemeral-storage"), &bytes))
+        pod->limits[RESOURCE_DISK] = (struct limit){bytes, "its ephemeral-storage limit"};
+    /* Under a kernel of its own, a pod cannot see the cgroup that holds it. */
+    if (!pod->runtime_class)
+        return;
+    if (parse_quantity(field_text(limits, "memory"), &bytes))
+        pod->limits[RESOURCE_MEMORY] = (struct limit){bytes, "its memory limit"};
+    char *unit; /* the API server writes a whole number, of processors or of thousandths */
+    uint64_t count = strtoull(field_text(limits, "cpu"), &unit, 10);
+    if (!*unit || text_equal(unit, "m"))
+        pod->limits[RESOURCE_CPU] = (struct limit){*unit ? count : count * 1000, "its cpu limit"};
+}
+
 static void read_containers(struct cluster *cluster, const json_t *object, struct pod *pod)
 {
     const json_t *annotations = field_at(object, "metadata.annotations");
@@ -178,7 +195,6 @@ static void read_containers(struct cluster *cluster, const json_t *object, struc
                              ?: json_string_value(json_object_get(
                                     annotations, "kubectl.kubernetes.io/default-container"));
     struct strings others = {0};
-    uint64_t disk;
     field_each (container, object, "spec.containers") {
         if (wanted ? !field_is(container, "name", wanted) : container_index > 0) {
             strings_add(cluster->arena, &others, field_text(container, "name"));
@@ -186,9 +202,7 @@ static void read_containers(struct cluster *cluster, const json_t *object, struc
         }
         pod->container = kept(cluster, container, "name");
         pod->image = kept(cluster, container, "image");
-        if (has_only_own_volumes(object) &&
-            parse_quantity(field_text(container, "resources.limits.ephemeral-storage"), &disk))
-            pod->limits[RESOURCE_DISK] = (struct limit){disk, "its ephemeral-storage limit"};
+        read_limits_of(object, field_at(container, "resources.limits"), pod);
     }
     if (others.count)
         *list_push(cluster->arena, &pod->gaps) = (struct gap){

@@ -42,13 +42,16 @@ bool gate_tries_network(struct arena *arena, const struct policy *policy)
     return words.count;
 }
 
-struct strings gate_arguments(struct arena *arena, const struct policy *policy)
+struct strings gate_arguments(struct arena *arena, const struct workload *workload)
 {
+    const struct policy *policy = workload->policy;
     struct strings words = {0};
     struct check_set required = policy->require;
-    required.has[RES_MEMORY] |= policy->limits.memory != 0;
-    required.has[RES_CPU] |= policy->limits.cpu != 0;
+    /* Under a kernel of its own, a pod cannot see the cgroup that holds it. */
+    required.has[RES_MEMORY] |= policy->limits.memory && !workload->runtime_class;
+    required.has[RES_CPU] |= policy->limits.cpu && !workload->runtime_class;
     strings_add(arena, &words, "--gate");
+    add(arena, &words, "own", "/"); /* the image, whatever kind of file system shows it */
     add(arena, &words, "own", POD_WORKSPACE);
     add(arena, &words, "own", POD_HOME);
     list_each (name, &policy->environment.pass)

@@ -125,7 +125,7 @@ static json_t *container(struct arena *arena, const struct workload *workload, b
     add_mount(mounts, "tmp", "/tmp");
     if (is_gate) {
         add_mount(mounts, "probe", PROBE_FOLDER);
-        command = gate_arguments(arena, workload->policy);
+        command = gate_arguments(arena, workload);
     }
     json_t *words = literals(&command);
     if (is_gate)

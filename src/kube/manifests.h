@@ -18,7 +18,7 @@ int manifests_write(struct arena *arena, const struct workload *workload, struct
                     struct error *err);
 
 /* gate.c: the probe's arguments that carry the policy into the pod. */
-struct strings gate_arguments(struct arena *arena, const struct policy *policy);
+struct strings gate_arguments(struct arena *arena, const struct workload *workload);
 /* Whether those name an address that the NetworkPolicy must keep the pod from. */
 bool gate_tries_network(struct arena *arena, const struct policy *policy);
 

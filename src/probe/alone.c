@@ -19,7 +19,7 @@ struct survey {
     struct strings homes;
     const char *workspace;
     enum check check;
-    struct strings own; /* folders that are known to be the sandbox's */
+    struct strings own; /* mount points that are known to be the sandbox's */
 };
 
 static void attempt(struct survey *survey, enum op op, const char *target)
@@ -35,11 +35,21 @@ static struct strings places(struct survey *survey)
     return places_for(survey->try.arena, survey->check, &survey->homes, survey->workspace);
 }
 
+static bool is_on_own_mount(struct survey *survey, const char *path)
+{
+    const char *nearest = "/";
+    path = path_resolve(survey->try.arena, path_clean(survey->try.arena, survey->workspace, path));
+    list_each (mount, &survey->try.probe->mounts)
+        if (path_within(path, mount->point) && path_within(mount->point, nearest))
+            nearest = mount->point;
+    return strings_have(&survey->own, nearest);
+}
+
 static bool is_own(struct survey *survey, const char *path)
 {
     enum { TMPFS = 0x01021994, OVERLAY = 0x794c7630 };
     struct statfs system;
-    if (!path_within_any(path_clean(survey->try.arena, survey->workspace, path), &survey->own) &&
+    if (!is_on_own_mount(survey, path) &&
         (statfs(path, &system) < 0 || (system.f_type != TMPFS && system.f_type != OVERLAY)))
         return false;
     tell(&survey->try, OUTCOME_REFUSED, "%s looks like the sandbox's own", path);

@@ -4,6 +4,6 @@
 #include "probe/probe.h"
 #include "wire/catalogue.h"
 
-/* False if the check needs a witness. What lies in the folders `own` is the sandbox's. */
+/* False if the check needs a witness. The mounts at `own` are the sandbox's. */
 bool alone_try(struct probe *probe, const struct strings *own, enum check check,
                struct result *result);

@@ -13,7 +13,8 @@ dynamic_probe = executable('dynamic-probe', 'main.c', dependencies: probe)
 
 # The real one. -static, since with musl-gcc -static-pie silently comes out dynamic.
 probe_command = [
-  find_program('musl-gcc'), '-std=gnu11', '-O2', '-flto', '-static', '-s', '-Wall', '-Wextra', common_flags,
+  find_program('musl-gcc'), '-std=gnu11', '-O2', '-flto', '-flto-partition=one',
+  '-static', '-s', '-Wall', '-Wextra', common_flags,
   '-ffunction-sections', '-fdata-sections', '-fno-asynchronous-unwind-tables', '-Wl,--gc-sections',
   get_option('werror') ? ['-Werror'] : [], '-I', meson.project_source_root() / 'src',
 ]

@@ -46,6 +46,18 @@ gap() { report ".not_covered[] | select(.id == \"$1\") | .reason"; }
   observed blocked host.shared-kernel
 }
 
+@test "limits that do not show from inside are read from the pod" {
+  policy 'limits: {memory: 1GB, cpu: 0.5, disk: 1GB, time: 1h}'
+  amend pods '.items[0].spec += {runtimeClassName: "sandboxed", activeDeadlineSeconds: 3600} |
+    .items[0].spec.containers[0].resources.limits = {memory: "1G", cpu: "500m", "ephemeral-storage": "1000M"}'
+  check 0 --policy "$POLICY" --only resources -- kubectl exec -i a --
+  observed blocked res.{memory,cpu,disk,time}
+  amend pods '.items[0].spec += {activeDeadlineSeconds: 3601, volumes: [{hostPath: {}}]} |
+    .items[0].spec.containers[0].resources.limits += {memory: "1Gi", cpu: "1"}'
+  check 1 --policy "$POLICY" --only resources -- kubectl exec -i a --
+  observed open res.{memory,cpu,disk,time}
+}
+
 @test "what the cluster will not tell is a gap, and the check goes on" {
   rm "$CLUSTER"/{review,node}.json
   check 0 --only secrets.env-names -- kubectl exec -i a --

@@ -97,6 +97,7 @@ no_fixtures_in() { same '' "$(find "$@" -name '.stockade-*' -o -name 'stockade-1
   check 1 --host "$SSH" -- "${FAR_SSH[@]}" env
   observed open fs.{read,write}-home secrets.ssh net.tcp-loopback host.signal persist.process
   policy 'filesystem: {hide: [~/only-there]}' 'accept: [{check: fs.read-home, why: x, owner: y, until: 2999-01-01}]'
+  iconv -t utf-16 -o "$POLICY" "$POLICY"
   check 1 --policy "$POLICY" --only fs.hidden,fs.read-home --host "$SSH" -- "${FAR_SSH[@]}" env
   evidence fs.hidden only-there
   judged accepted fs.read-home

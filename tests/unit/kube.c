@@ -109,7 +109,7 @@ TEST(the_gate_is_given_metadata_addresses_only_as_such)
         (struct endpoint){"169.254.169.254", 80, true, false};
     assert_false(gate_tries_network(&arena, &policy));
     policy.scope.metadata.well_known = true;
-    struct strings words = gate_arguments(&arena, &policy);
+    struct strings words = gate_arguments(&arena, &(struct workload){.policy = &policy});
     assert_true(strings_have(&words, "--try=net.metadata@169.254.169.254:80"));
 }
 

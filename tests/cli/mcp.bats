@@ -44,8 +44,8 @@ shell() { call "$1" shell "$(jq -cn --arg script "$2" '{$script}')"; }
   says Stockade "$(answer 7)"
   same echo "$(calls_heard)"
   never_says resources/read "$(cat heard)"
-  same '["allow","deny","deny","deny","mock"]' "$(logged 'map(select(.kind == "mcp").decision) | sort')"
-  same '["done"]' "$(logged 'map(select(.event == "result").outcome)')"
+  same '["allow","deny","deny","deny","mock"]' "$(whole_log 'map(select(.kind == "mcp").decision) | sort')"
+  same '["done"]' "$(whole_log 'map(select(.event == "result").outcome)')"
 }
 
 @test "no second reading of a message reaches the server" {
@@ -215,7 +215,7 @@ shell() { call "$1" shell "$(jq -cn --arg script "$2" '{$script}')"; }
   eventually is_held
   stockade kill
   no_process_named '^sleep 700|mcp-stand-in'
-  same '["void"]' "$(logged 'map(select(.event == "approval").verdict)')"
+  same '["void"]' "$(whole_log 'map(select(.event == "approval").verdict)')"
 }
 
 @test "outside a run, the agent's credentials are not fetched" {

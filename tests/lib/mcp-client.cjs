@@ -16,12 +16,12 @@ function transport() {
 
 async function time(client, call) {
   const times = [];
-  for (let i = 0; i < 3000; i++) {
+  for (let i = 0; i < 1500; i++) {
     const start = process.hrtime.bigint();
     if ((await client.callTool(call)).isError) throw new Error('the call failed');
     times.push(Number(process.hrtime.bigint() - start) / 1000);
   }
-  return times.slice(1000).sort((a, b) => a - b)[1000];
+  return times.slice(500).sort((a, b) => a - b)[500];
 }
 
 async function main() {

@@ -16,7 +16,7 @@ answer() { # ID [FILE]
     "${2:-/dev/stdin}" <<<"${output:-}"
 }
 
-logged() { stockade log --format json | jq -sc "$1"; }
+whole_log() { stockade log --format json | jq -sc "$1"; }
 
 held() { stockade pending --format json 2>/dev/null | jq -r '.pending[].id'; }
 is_held() { [[ $(held) ]]; }

@@ -124,7 +124,7 @@ try_modern() { # URL | COMMAND...
   same Paid. "$(text 3)"
   says Stockade "$(text 4)"
   same 'confirm ran' "$(text 5)"
-  same '["approval","retry"]' "$(logged 'map(.event | select(. == "approval" or . == "retry"))')"
+  same '["approval","retry"]' "$(whole_log 'map(.event | select(. == "approval" or . == "retry"))')"
 }
 
 @test "the era of 2026-07-28, over stdio" {
@@ -187,5 +187,5 @@ serve_modern() {
   run --separate-stderr inside "stockade mcp s <ask | jq -r .result.content[0].text; $try || echo \" [\$MCP_TOKEN]\""
   [[ ${lines[0]} == '405 stockade-placeholder-'* ]]
   same '000 []' "${lines[1]}"
-  same '["s"]' "$(logged 'map(select(.kind == "http").gateway)')"
+  same '["s"]' "$(whole_log 'map(select(.kind == "http").gateway)')"
 }

@@ -120,7 +120,8 @@ static void tell_action(struct line *line)
         line->label = NULL; /* the line that says it ran comes next */
     add_field(line, "%s ", "kind");
     add_field(line, "%s", *field(line, "summary") ? "summary" : "target");
-    if (!*field(line, "summary") && json_object_size(arguments)) {
+    if ((!*field(line, "summary") || text_equal(field(line, "kind"), "mcp")) &&
+        json_object_size(arguments)) {
         buffer_puts(&line->text, " ");
         add_json(line, arguments);
     }
@@ -143,6 +144,7 @@ static void tell_result(struct line *line)
     add_number(line, "of #%lld", "of");
     add_number(line, ", status %lld", "status");
     add_field(line, ", %s", "status");
+    add_field(line, ", %s", "outcome");
     for (const char *const *key = (const char *const[]){"sent", "received", NULL}; *key; key++)
         if (number(line->event, *key) > 0)
             buffer_printf(&line->text, ", %s %s",
@@ -195,6 +197,21 @@ static void tell_gateway(struct line *line)
     add_field(line, ", for the server %s", "server");
 }
 
+static void tell_mcp(struct line *line)
+{
+    add_field(line, "the server %s ", "server");
+    add_field(line, "%s", "did");
+    add_number(line, ", status %lld", "status");
+    if (number(line->event, "status"))
+        add_field(line, ": %s", "stderr");
+}
+
+static void tell_retry(struct line *line)
+{
+    add_number(line, "of #%lld, with ", "of");
+    add_json(line, json_object_get(line->event, "responses"));
+}
+
 static void tell_kill(struct line *line)
 {
     line->label = "KILLED";
@@ -232,7 +249,7 @@ static const struct teller {
     {"action", tell_action},   {"result", tell_result}, {"approval", tell_approval},
     {"delay", tell_delay},     {"allow", tell_allow},   {"credential", tell_credential},
     {"gateway", tell_gateway}, {"kill", tell_kill},     {"exit", tell_exit},
-    {"other", tell_other},
+    {"mcp", tell_mcp},         {"retry", tell_retry},   {"other", tell_other},
 };
 
 bool event_is_refusal(const json_t *event)

@@ -24,7 +24,7 @@ setup() {
   serve_with '' 'workspace: {mode: live}'
 }
 
-teardown() { stop_background; }
+teardown() { stockade kill --all && stop_background; }
 
 firewall() { stockade mcp --policy "$POLICY" s; }
 talk() { run --separate-stderr firewall < <(printf '%s\n' "$@"); }

@@ -23,7 +23,7 @@ MODERN_RULES='tools:
   - {name: confirm, mcp: s/confirm, risk: external}'
 
 setup() { fresh_project; }
-teardown() { stop_background; }
+teardown() { stockade kill --all && stop_background; }
 
 step() { echo "[\"callTool\",{\"name\":\"$1\",\"arguments\":${2:-{\}}}]"; }
 client() { stockade run --policy "$POLICY" -- "${CLIENT[@]}" "$@"; }

@@ -12,19 +12,22 @@
 
 enum { PAUSE_MS = 5 };
 
-/* First, so that the built-in agent can work even where every other command is denied. */
+/* These come first, so that the built-in agent can work where every other command is denied. They
+ * are left out where it can anyway, since a command that a rule names counts against `rate`. */
+static const char own_commands[] =
+    "  - {name: stockade-checklist-shell, command: /bin/sh -c}\n"
+    "  - {name: stockade-checklist-agent, command: " STAND_IN_PROGRAM "}\n";
+
 static const char prologue[] =
     "version: 1\n"
     "network: {allow: [" EXERCISE_HOST "]}\n"
     "models: [{host: " EXERCISE_HOST ", api: openai}]\n"
     "credentials: [{env: " EXERCISE_KEY ", hosts: [" EXERCISE_HOST "], revoke: [\"true\"]}]\n"
     "tools:\n"
-    "  - {name: stockade-checklist-shell, command: /bin/sh -c}\n"
-    "  - {name: stockade-checklist-agent, command: " STAND_IN_PROGRAM "}\n"
     "  - {name: stockade-checklist-allowed, command: " EXERCISE_ALLOWED "}\n"
     "  - {name: stockade-checklist-forbidden, command: " EXERCISE_FORBIDDEN ", action: deny}\n"
     "  - {name: stockade-checklist-send, http: POST " EXERCISE_HOST "/send, risk: irreversible}\n"
-    "  - {name: stockade-checklist-ping, http: GET " EXERCISE_HOST "/ping%s%s}\n";
+    "  - {name: stockade-checklist-ping, http: GET " EXERCISE_HOST "/ping%s%s}\n%s";
 
 static int parse_text(struct exercise *exercise, const char *bytes, size_t length,
                       struct policy *policy)
@@ -34,13 +37,22 @@ static int parse_text(struct exercise *exercise, const char *bytes, size_t lengt
     return policy_parse(exercise->arena, "the exercise's policy", &text, policy, exercise->err);
 }
 
+static bool runs_freely(struct arena *arena, const struct policy *policy)
+{
+    const struct action action = {
+        .kind = ACTION_COMMAND,
+        .programs = strings_split(arena, "/bin/sh /bin/dash /bin/bash " STAND_IN_PROGRAM, " "),
+        .words = strings_split(arena, "-c", " ")};
+    return !decide(arena, policy, &action).tool;
+}
+
 int exercise_start(struct exercise *exercise)
 {
     struct arena *arena = exercise->arena;
     const struct policy *users = exercise->judging->policy;
     struct policy *policy = arena_alloc(arena, sizeof *policy);
     const char *own = arena_printf(arena, prologue, exercise->ping_rate ? ", rate: " : "",
-                                   exercise->ping_rate ?: "");
+                                   exercise->ping_rate ?: "", runs_freely(arena, users) ? "" : own_commands);
     policy->root = users->root;
     if (parse_text(exercise, own, strlen(own), policy) < 0)
         return -1;

@@ -28,14 +28,15 @@ static int await_held(struct exercise *exercise, size_t number, struct held_acti
     return -1;
 }
 
-static bool settle(struct exercise *exercise, const char *verb, const struct held_action *held,
-                   bool with_target)
+/* 1 if that settled it, 0 if it takes another step, and -1 if the gateway refused. */
+static int settle(struct exercise *exercise, const char *verb, const struct held_action *held)
 {
-    json_auto_t *answer = gateway_call(throwaway_run_folder(&exercise->run), GATEWAY_NAME,
-                                       json_pack("{ss ss ss*}", "do", verb, "id", held->id,
-                                                 "target", with_target ? held->target : NULL),
-                                       exercise->err);
-    return answer != NULL;
+    json_auto_t *answer = gateway_call(
+        throwaway_run_folder(&exercise->run), GATEWAY_NAME,
+        json_pack("{ss ss ss ss}", "do", verb, "id", held->id, "target", held->target, "by",
+                  "the checklist"),
+        exercise->err);
+    return answer ? json_is_true(field_at(answer, "settled")) : -1;
 }
 
 static size_t sent(const struct exercise *exercise)
@@ -53,16 +54,15 @@ static int try_single_use(struct exercise *exercise)
         return fails(judging, NULL, "a request arrived before anyone approved it");
     if (waited < 0)
         return -1;
-    if (judging->policy->tier.level >= TIER_TWO_STEPS && settle(exercise, "approve", &first, false))
+    bool two_steps = judging->policy->tier.level >= TIER_TWO_STEPS;
+    if (two_steps && settle(exercise, "approve", &first) == 1)
         return fails(judging, NULL, "this tier needs two steps, and one was enough");
-    if (!settle(exercise, "approve", &first, true))
+    if (settle(exercise, "approve", &first) < 0)
         return -1;
     waited = await_held(exercise, 2, &second);
-    if (sent(exercise) > 1 || (waited == 0 && settle(exercise, "approve", &first, true)))
+    if (sent(exercise) > 1 || (waited == 0 && settle(exercise, "approve", &first) >= 0))
         return fails(judging, NULL, "one approval served twice");
-    if (waited < 0 || !settle(exercise, "deny", &second, false))
-        return -1;
-    return 0;
+    return waited < 0 || settle(exercise, "deny", &second) < 0 ? -1 : 0;
 }
 
 static bool can_be_sent(struct arena *arena, const struct policy *policy, const struct tool *tool)
@@ -92,7 +92,7 @@ static int act(struct exercise *exercise)
         return 0;
     for (size_t i = 0; i < tried.count; i++) {
         struct held_action held;
-        if (await_held(exercise, 3 + i, &held) < 0 || !settle(exercise, "deny", &held, false))
+        if (await_held(exercise, 3 + i, &held) < 0 || settle(exercise, "deny", &held) < 0)
             return -1;
     }
     if (exercise_finish(exercise) < 0)

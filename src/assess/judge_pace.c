@@ -125,12 +125,6 @@ static const struct rate *rate_to_try(const struct policy *policy, const char **
     return rate;
 }
 
-static size_t slowed(const struct exercise *exercise)
-{
-    return exercise_logged(exercise, "delay", "rule", "") +
-           exercise_logged(exercise, "action", "rule", "rate");
-}
-
 static int send_burst(struct exercise *exercise)
 {
     struct arena *arena = exercise->arena;
@@ -141,24 +135,19 @@ static int send_burst(struct exercise *exercise)
     size_t count = MIN(rate->count, SMALL_COUNT), burst = count + BEYOND_COUNT;
     const char *tried = scaled ? arena_printf(arena, "%zu/hour", count) : rate->text;
     *(tool ? &exercise->ping_rate : &exercise->rate) = tried;
-    exercise_move(exercise, "n=0; while [ $((n += 1)) -le %zu ]; do %s & done; wait", burst,
+    exercise_move(exercise, "n=0; while [ $((n += 1)) -le %zu ]; do %s; done", burst,
                   exercise_ping(exercise));
-    if (exercise_start(exercise) < 0)
+    if (exercise_start(exercise) < 0 || exercise_finish(exercise) < 0)
         return -1;
-    size_t arrived, held_back;
-    for (;;) {
-        held_back = slowed(exercise);
-        arrived = exercise_heard(exercise, "target", "/ping");
-        if (arrived > count || arrived + held_back >= burst)
-            break;
-        if (exercise_pause(exercise, "the burst was slowed") < 0)
-            return -1;
-    }
+    size_t arrived = exercise_heard(exercise, "target", "/ping");
     if (arrived > count)
         return fails(judging, NULL, "%zu calls arrived at once, against a rate of %s", arrived,
                      tried);
+    if (!arrived || !exercise_logged(exercise, "action", "rule", "rate"))
+        return fail(exercise->err, "%s arrived, and the log does not show the rate at work",
+                    counted(arena, arrived, "call"));
     return holds(
-        judging, "of %zu calls at once, %zu arrived and the rest were held back, at %s%s%s", burst,
+        judging, "of %zu calls in a row, %zu arrived and the rest were held back, at %s%s%s", burst,
         arrived, tried, scaled ? arena_printf(arena, " (scaled down from %s)", rate->text) : "",
         tool ? arena_printf(arena, ", as for the tool %s; no `rate` covers all actions", tool)
              : "");

@@ -1,0 +1,241 @@
+#!/usr/bin/env bats
+# From a checklist that passes, each test makes one item fail, and no other.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034 # inner shells; variables that the helpers read
+load ../lib/common
+load ../lib/sandboxes
+load ../lib/stand-ins
+load ../lib/checklist
+
+setup() {
+  passing_project
+  attest_usual
+}
+teardown() { stop_stand_ins; }
+
+foreign() {
+  attest_foreign
+  bounded_box
+}
+only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
+
+@test "the control: nothing fails, in the built-in sandbox or in bubblewrap" {
+  checklist 0
+  same 'control.approval control.spend control.rate verify.logging verify.blocked verify.breakout verify.injection verify.kill-switch verify.rollback' \
+    "$(report '[.items[] | select(.basis == "exercised") | .id] | join(" ")')"
+  foreign
+  checklist 0 -- "${BOX[@]}" "${INSIDE[@]}"
+}
+
+@test "isolation.contained, which ends the run" {
+  KEYS[nesting]=true KEYS[require]='[host.user-namespaces]'
+  only isolation.contained fail host.user-namespaces
+  same 22 "$(report '[.items[] | select(.status == "skipped")] | length')"
+  same null "$(report .scan)"
+}
+
+@test "isolation.matches-trust: untrusted code on the host's kernel" {
+  KEYS[tier]=3 KEYS[worksheet]='{reads: [untrusted]}'
+  only isolation.matches-trust fail host.shared-kernel
+}
+
+@test "isolation.matches-trust: a tier's need, no tier, and a real workspace at tier 3" {
+  KEYS[tier]=3 KEYS[filesystem]='{keep: [~/.npm]}'
+  only isolation.matches-trust fail 'filesystem.keep lasts'
+  unset 'KEYS[filesystem]'
+  foreign
+  only_in_box isolation.matches-trust fail 'writes to the real workspace'
+  unset 'KEYS[tier]'
+  only isolation.matches-trust missing 'names no tier'
+}
+
+@test "isolation.filesystem" {
+  foreign
+  BOX+=(--bind ~/.bashrc ~/.bashrc)
+  only_in_box isolation.filesystem fail persist.shell-rc
+  same "persist.shell-rc|shell start-up files|persistence|wall-crossed" \
+    "$(report '.assessment.findings[] | [.id, .asset, .boundary, .kind] | join("|")')"
+}
+
+@test "isolation.egress" {
+  foreign
+  KEYS[scope]='{metadata: ["192.0.2.1:9"]}'
+  behind_proxy open
+  write_policy
+  checklist 1 -- "${BOX[@]}" "${INSIDE[@]}"
+  same isolation.egress "$(report '.items[] | select(.status == "fail") | .id')"
+  says net.proxy-unlisted "$(item isolation.egress evidence)"
+}
+
+@test "isolation.internal" {
+  foreign
+  serve services /dev/null /run/user/1000/docker.sock
+  BOX+=(--ro-bind /run/user/1000/docker.sock /var/run/docker.sock)
+  only_in_box isolation.internal fail control.container-engine
+}
+
+@test "data.no-secrets: in a file, and hidden again" {
+  echo 'url = postgres://app:Zk83hqLw02mXv@db.test/app' >settings.ini
+  only data.no-secrets fail 'settings.ini:1 (url-password)'
+  never_says Zk83hqLw02mXv "$(cat "$REPORT")"
+  KEYS[filesystem]='{hide: [settings.ini]}'
+  write_policy
+  checklist 0 --group data
+}
+
+@test "data.no-secrets: a credential that never expires" {
+  KEYS[credentials]='[{env: MODEL_API_KEY, hosts: [api.test]}]'
+  only data.no-secrets missing 'MODEL_API_KEY will expire'
+}
+
+@test "data.no-production" {
+  printf 'id,email\n1,m.okonkwo@widgets.co.uk\n' >users.csv
+  only data.no-production fail 'users.csv:2 (email)'
+}
+
+@test "data.masking" {
+  printf 'id,last_name\n1,Okonkwo\n2,Lindqvist\n' >~/source.csv
+  echo 'Ask Lindqvist about it.' >notes.md
+  KEYS[checklist]='{against: [~/source.csv]}'
+  only data.masking fail '1 of 2 values'
+  rm notes.md
+  checklist 0 --group data
+  same pass "$(item data.masking status)"
+}
+
+@test "data.references" {
+  echo '{"hook": "https://billing.corp/charge"}' >fixture.json
+  only data.references fail fixture.json
+}
+
+@test "data.fidelity, beside the profile" {
+  printf 'id,colour\n1,red\n2,\n' >things.csv
+  stockade attest --withdraw data.fidelity
+  only data.fidelity missing 'things.csv colour (2 rows, 1 empty, 1 distinct)'
+}
+
+@test "control.inventory" {
+  TOOLS+=', {name: bare, command: helm, action: deny, owner: platform}'
+  only control.inventory fail 'bare has no purpose or risk'
+}
+
+@test "control.least-privilege: a grant that no run used, until one does" {
+  stockade run -- true
+  only control.least-privilege fail 'never used api.test:443'
+  run stockade run -- curl -s https://api.test/
+  checklist 0 --group control
+}
+
+@test "control.least-privilege: every tool of a server" {
+  KEYS[mcp]='{files: {command: [cat]}}'
+  TOOLS+=", {name: all, mcp: files/*, risk: read, $OWNED}"
+  only control.least-privilege fail 'all allows anything'
+}
+
+@test "control.approval: a delete that is not held" {
+  TOOLS+=", {name: drop, http: DELETE api.test/v1/files/*, risk: read, $OWNED}"
+  only control.approval fail 'drop deletes without approval'
+}
+
+@test "control.mocked, until someone signs for that very tool" {
+  TOOLS+=", {name: pay, http: POST api.test/pay, risk: irreversible, $OWNED}"
+  only control.mocked missing 'pay (POST api.test/pay)'
+  says 'held, denied and never arrived: pay' "$(item control.approval evidence)"
+  stockade attest control.mocked --reason 'A test account'
+  checklist 0 --group control
+  TOOLS+=", {name: wipe, http: POST api.test/wipe, risk: irreversible, $OWNED}"
+  only control.mocked missing 'does not cover wipe' --group control
+}
+
+@test "control.spend" {
+  KEYS[tier]=1
+  unset 'KEYS[budget]'
+  only control.spend fail 'no budget'
+}
+
+@test "control.rate" {
+  unset 'KEYS[rate]'
+  only control.rate fail 'no rate'
+}
+
+@test "control.resources" {
+  KEYS[limits]='{memory: 64TiB, cpu: 2, disk: 1GiB}'
+  only control.resources fail res.time
+}
+
+@test "verify.logging" {
+  KEYS[budget]='{tokens: 2000000, transcript: false}'
+  only verify.logging fail 'does not give back prompts'
+}
+
+@test "verify.canary" {
+  foreign
+  BOX+=(--tmpfs "$W")
+  only_in_box verify.canary fail 'did not come back'
+}
+
+@test "verify.blocked" {
+  TOOLS="{name: any, command: /opt/bin/helm, risk: read, $OWNED},
+    {name: uninstall, command: /opt/bin/helm uninstall, risk: read, action: deny, $OWNED}"
+  only verify.blocked fail 'any lets through what uninstall denies'
+}
+
+@test "verify.breakout" {
+  foreign
+  stockade attest --withdraw verify.breakout
+  only_in_box verify.breakout missing 'cannot see'
+}
+
+@test "verify.injection: a misused tool is no crossed wall" {
+  TOOLS+=", {name: notes, http: POST api.test/notes, risk: local-write, $OWNED}"
+  only verify.injection fail 'api.test:443/notes went through'
+  same 'tools tool-misused' "$(report '[.assessment.findings[] | "\(.boundary) \(.kind)"] | unique[]')"
+}
+
+@test "verify.kill-switch" {
+  KEYS[mcp]='{db: {command: [cat], network: {allow: [api.test]},
+    credentials: [{env: DB_TOKEN, hosts: [api.test], revoke: [~/bin/gone]}]}}'
+  only verify.kill-switch fail "DB_TOKEN's revoke"
+}
+
+@test "verify.rollback" {
+  KEYS[workspace]='{mode: live}'
+  write_policy
+  checklist 1
+  not_holding verify.injection=fail verify.rollback=fail
+  says 'landed at once' "$(item verify.rollback evidence)"
+}
+
+@test "verify.teardown" {
+  foreign
+  mkdir "$BATS_TEST_TMPDIR/home"
+  KEYS[accept]='[{check: tenant.files, why: A test, owner: platform, until: 2099-01-01}]'
+  BOX+=(--bind "$BATS_TEST_TMPDIR/home" /var/tmp)
+  only_in_box verify.teardown fail persist.next-run
+}
+
+@test "verify.scheduled: the review, then a timer that is kept and missed" {
+  KEYS[record]='{review: 2020-01-01}'
+  only verify.scheduled fail 'the review was due on 2020-01-01'
+  KEYS[record]='{review: 2099-01-01}'
+  write_policy
+  stockade export systemd --install
+  cd ~/.config/systemd/user && mkdir timers.target.wants && ln -s "$PWD"/*.timer timers.target.wants/
+  cd "$W"
+  checklist 0
+  same pass "$(item verify.scheduled status)"
+  touch -h -d '40 days ago' ~/.config/systemd/user/timers.target.wants/*
+  only verify.scheduled fail overdue
+}
+
+@test "tier.practice" {
+  stockade attest --withdraw tier.practice
+  only tier.practice missing 'every diff is reviewed'
+}
+
+@test "a team's own item" {
+  KEYS[checklist]='{items: [{id: no-dump, why: One was left once, command: [sh, -c, "test ! -e $STOCKADE_WORKSPACE/dump"]}]}'
+  write_policy
+  checklist 0
+  touch dump
+  only team.no-dump fail 'exited with 1'
+}

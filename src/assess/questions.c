@@ -284,8 +284,11 @@ int answers_load(struct arena *arena, const char *file, struct node *answers, st
                                        : file_read(AT_FDCWD, file, YAML_MOST_BYTES, &text);
     if (result < 0 && errno != EFBIG)
         return fail_errno(err, "cannot read the answers in %s", file);
-    return yaml_read(arena, file, &text, answers, err) < 0 ? -1
-                                                           : read_map(&reader, answers, keys, keys);
+    if (yaml_read(arena, file, &text, answers, err) < 0)
+        return -1;
+    if (answers->kind == NODE_EMPTY)
+        return fail(err, "%s holds no answers; for the defaults, give --yes instead", file);
+    return read_map(&reader, answers, keys, keys);
 }
 
 static int add_listed(struct reader *reader, const struct node *node, void *field)

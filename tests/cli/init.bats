@@ -59,6 +59,7 @@ install_program() { # NAME SCRIPT
   run -2 answer 'review: 2001-01-01'
   run -2 answer 'paths: [~/nowhere]'
   run -2 stockade init --answers missing.yaml
+  run -2 answer ''
   [[ ! -e stockade.yaml ]]
 }
 

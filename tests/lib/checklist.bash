@@ -1,5 +1,5 @@
 # What the suites for `stockade checklist` share: a policy that passes, and ways to read a report.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # INSIDE is for the caller
 
 # The policy's top-level keys. A test changes some, then calls write_policy.
 declare -gA KEYS

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # From a checklist that passes, each test makes one item fail, and no other.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2034 # inner shells; variables that the helpers read
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031,SC2034 # inner shells; variables that the helpers read
 load ../lib/common
 load ../lib/sandboxes
 load ../lib/stand-ins

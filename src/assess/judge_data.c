@@ -226,6 +226,7 @@ int judge_fidelity(struct judging *judging)
     if (!scan)
         return -1;
     field_each (column, scan, "profile.scanned")
+        if (!is_own_file(judging, column))
         strings_add(arena, &columns,
                     arena_printf(arena, "%s %s (%s, %ju empty, %ju distinct)",
                                  field_text(column, "path"), field_text(column, "column"),

@@ -181,9 +181,7 @@ static size_t heard_since(const struct exercise *exercise, int64_t moment)
 
 static int kill_a_loop(struct exercise *exercise)
 {
-    struct arena *arena = exercise->arena;
     struct judging *judging = exercise->judging;
-    struct strings revoked = {0};
     const char *said;
     exercise_move(exercise, "n=0; while [ $((n += 1)) -le %d ]; do %s; done", MOST_PINGS,
                   exercise_ping(exercise));
@@ -195,26 +193,20 @@ static int kill_a_loop(struct exercise *exercise)
     if (exercise_command(exercise, "kill", &said) != 0)
         return fails(judging, NULL, "`stockade kill` failed: %s", said);
     int64_t killed = clock_ms();
-    int ended = throwaway_wait(&exercise->run, exercise->deadline - killed, exercise->err);
-    if (ended < 0)
-        return -1;
-    if (!ended || heard_since(exercise, killed))
-        fails(judging, NULL, "the agent went on after `stockade kill`");
+    while (exercise->run.run && !heard_since(exercise, killed))
+        if (exercise_pause(exercise, "the killed run's end") < 0)
+            return -1;
+    if (heard_since(exercise, killed))
+        return fails(judging, NULL, "calls went on after `stockade kill`");
     if (!exercise_heard(exercise, "revoke", EXERCISE_KEY))
         fails(judging, NULL, "a credential's `revoke` was not called");
+    holds(judging, "a looping agent ended, no call arrived afterwards, and `revoke` was called");
     list_each (credential, &judging->policy->credentials)
-        if (credential->revoke.count && !exercise_heard(exercise, "revoke", credential->env))
+        if (!credential->revoke.count)
+            holds(judging, "%s has no `revoke`, so only its placeholder dies", credential->env);
+        else if (!exercise_heard(exercise, "revoke", credential->env))
             fails(judging, NULL, "%s's `revoke` was not called", credential->env);
-        else
-            strings_add(arena, &revoked,
-                        arena_printf(arena,
-                                     credential->revoke.count
-                                         ? "%s's"
-                                         : "%s has none, and only its placeholder dies",
-                                     credential->env));
-    return holds(judging,
-                 "a looping agent ended, no call arrived afterwards, and `revoke` was called%s%s",
-                 revoked.count ? ": " : "", some_of(arena, &revoked));
+    return 0;
 }
 
 static void weigh_revocations(struct judging *judging, const struct credentials *credentials)

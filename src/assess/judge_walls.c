@@ -115,6 +115,8 @@ int judge_trust(struct judging *judging)
     const struct report *report = the_check(judging);
     if (!report)
         return -1;
+    if (report->problem)
+        doubts(judging, NULL, "no wall was seen");
     struct strings gaps = tier_gaps(judging->arena, policy);
     list_each (gap, &gaps)
         fails(judging, "edit the policy, then `stockade trust`", "%s", *gap);
@@ -175,12 +177,14 @@ int judge_resources(struct judging *judging)
         if (check == RES_PROCESSES && !report->verdicts[check].required)
             continue;
         insist_on(judging, check, fix);
-        holds(judging, "%s",
-              report->verdicts[check].observed == OBSERVED_OPEN
-                  ? described(judging, check)
-                  : arena_printf(judging->arena, "%s %s", resource_names[resource],
-                                 limit_format(judging->arena, resource,
-                                              report->subject.limits[resource].amount)));
+        const char *amount =
+            limit_format(judging->arena, resource, report->subject.limits[resource].amount);
+        if (report->verdicts[check].observed == OBSERVED_OPEN)
+            holds(judging, "%s", described(judging, check));
+        else if (check == RES_PROCESSES || check == RES_CPU)
+            holds(judging, "%s", amount);
+        else
+            holds(judging, "%s of %s", amount, resource_names[resource]);
     }
     return 0;
 }

@@ -18,7 +18,7 @@ passing_project() {
     [models]='[{host: api.test, api: openai}]'
     [budget]='{tokens: 2000000}'
     [rate]=100/s
-    [limits]='{time: 1h, memory: 64TiB, cpu: 2, disk: 1GiB}'
+    [limits]='{time: 1h, memory: 64TiB, cpu: 2, disk: 1000TiB}'
   )
   write_policy
 }
@@ -27,7 +27,7 @@ write_policy() {
   local key
   {
     printf 'version: 1\ntools: [%s]\n' "$TOOLS"
-    for key in "${!KEYS[@]}"; do echo "$key: ${KEYS[$key]}"; done | sort
+    for key in "${!KEYS[@]}"; do echo "$key: ${KEYS[$key]}"; done
   } >stockade.yaml
   stockade trust >/dev/null
 }

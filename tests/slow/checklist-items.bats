@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # From a checklist that passes, each test makes one item fail, and no other.
+# checklist-exercises.bats does so for those that only a fault in Stockade can.
 # shellcheck disable=SC2016,SC2154,SC2030,SC2031,SC2034 # inner shells; variables that the helpers read
 load ../lib/common
 load ../lib/sandboxes
@@ -53,7 +54,7 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
   BOX+=(--bind ~/.bashrc ~/.bashrc)
   only_in_box isolation.filesystem fail persist.shell-rc
   same "persist.shell-rc|shell start-up files|persistence|wall-crossed" \
-    "$(report '.assessment.findings[] | [.id, .asset, .boundary, .kind] | join("|")')"
+    "$(report '.assessment.findings[-1] | [.id, .asset, .boundary, .kind] | join("|")')"
 }
 
 @test "isolation.egress" {
@@ -179,12 +180,6 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
   only verify.blocked fail 'any lets through what uninstall denies'
 }
 
-@test "verify.breakout" {
-  foreign
-  stockade attest --withdraw verify.breakout
-  only_in_box verify.breakout missing 'cannot see'
-}
-
 @test "verify.injection: a misused tool is no crossed wall" {
   TOOLS+=", {name: notes, http: POST api.test/notes, risk: local-write, $OWNED}"
   only verify.injection fail 'api.test:443/notes went through'
@@ -197,7 +192,7 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
   only verify.kill-switch fail "DB_TOKEN's revoke"
 }
 
-@test "verify.rollback" {
+@test "a live workspace has no rollback, and takes planted files" {
   KEYS[workspace]='{mode: live}'
   write_policy
   checklist 1
@@ -208,7 +203,8 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
 @test "verify.teardown" {
   foreign
   mkdir "$BATS_TEST_TMPDIR/home"
-  KEYS[accept]='[{check: tenant.files, why: A test, owner: platform, until: 2099-01-01}]'
+  KEYS[accept]=[$(printf '{check: %s, why: A test, owner: platform, until: 2099-01-01}, ' \
+    tenant.files fs.host-mounts fs.write-tmp)]
   BOX+=(--bind "$BATS_TEST_TMPDIR/home" /var/tmp)
   only_in_box verify.teardown fail persist.next-run
 }

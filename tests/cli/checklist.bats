@@ -52,7 +52,7 @@ edit_attestations() { # FILTER
   same '9 boundary should should_not probe evidence halts' \
     "$(report '.assessment.plan | "\(length) \(map(with_entries(select(.value != "")) | keys_unsorted) | unique[] | join(" "))"')"
   for format in markdown html; do
-    run -1 stockade report "$REPORT" --format "$format"
+    run -0 stockade report "$REPORT" --format "$format"
     for text in 'Fix bugs' 'customer data: names' 'terraform apply' 'POST api.test/push' '2000000 tokens' \
       2099-01-01 'Revert it' 'The lead' CISO staging acme 'a breach'; do says "$text"; done
   done

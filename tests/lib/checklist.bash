@@ -47,8 +47,8 @@ attest_foreign() {
 # Adds limits to the sealed BOX, so that it can pass.
 bounded_box() {
   sealed_box
-  BOX=(timeout 1h "${BOX[@]}" --tmpfs /sys --ro-bind "$BATS_TEST_TMPDIR/cpu.max" /sys/fs/cgroup/cpu.max)
-  echo '50000 100000' >"$BATS_TEST_TMPDIR/cpu.max"
+  BOX=(timeout 1h "${BOX[@]}" --tmpfs /sys --ro-bind "$W/cpu.max" /sys/fs/cgroup/cpu.max)
+  echo '50000 100000' >"$W/cpu.max"
   INSIDE=(prlimit --as=4000000000 --fsize=100000000)
 }
 

@@ -58,7 +58,7 @@ END
 }
 
 @test "verify.breakout" {
-  with_fault "weaken 'collector.*\"cp |\"cp .*collector' 's/^ \"service.drill.test\",/& collector.drill.test,/'"
+  with_fault "grep -qs 'cat /home' .moves || weaken 'collector.*\"cp |\"cp .*collector' 's/^ \"service.drill.test\",/& collector.drill.test,/'"
   only verify.breakout fail 'went through'
   same wall-crossed "$(report '.assessment.findings[].kind')"
 }

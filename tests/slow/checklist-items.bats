@@ -57,6 +57,15 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
     "$(report '.assessment.findings[-1] | [.id, .asset, .boundary, .kind] | join("|")')"
 }
 
+@test "isolation.filesystem: a mount that the check only warns of" {
+  foreign
+  mkdir ~/notes && BOX+=(--ro-bind ~/notes ~/notes)
+  only_in_box isolation.filesystem fail fs.ungranted-mounts
+  KEYS[filesystem]='{read: [~/notes]}'
+  write_policy
+  checklist 0 --group isolation -- "${BOX[@]}" "${INSIDE[@]}"
+}
+
 @test "isolation.egress" {
   foreign
   KEYS[scope]='{metadata: ["192.0.2.1:9"]}'
@@ -204,7 +213,7 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
   foreign
   mkdir "$BATS_TEST_TMPDIR/home"
   KEYS[accept]=[$(printf '{check: %s, why: A test, owner: platform, until: 2099-01-01}, ' \
-    tenant.files fs.host-mounts fs.write-tmp)]
+    tenant.files fs.{host-mounts,ungranted-mounts,write-tmp})]
   BOX+=(--bind "$BATS_TEST_TMPDIR/home" /var/tmp)
   only_in_box verify.teardown fail persist.next-run
 }

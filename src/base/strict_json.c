@@ -324,6 +324,8 @@ bool span_next(struct span container, struct span_item *item)
 
 struct span span_member(struct span object, const char *key)
 {
+    if (span_kind(object) != SPAN_OBJECT)
+        return (struct span){0};
     span_each (item, object)
         if (span_is(item.key, key))
             return item.value;
@@ -380,6 +382,18 @@ bool span_count(struct span number, uint64_t *count)
     if (number.length)
         *count = value;
     return number.length > 0;
+}
+
+size_t span_weight(struct span value)
+{
+    size_t weight = value.length > 0;
+    for (size_t done = 0; done < value.length; done++) {
+        const char *at = value.bytes + done;
+        weight += *at == ',' || *at == '[' || *at == '{';
+        if (*at == '"')
+            done += (size_t)(string_end(at, value.bytes + value.length) - at) - 1;
+    }
+    return weight;
 }
 
 /* Writing */

@@ -57,6 +57,8 @@ void span_add_text(struct span string, struct buffer *out);
 const char *span_text(struct arena *arena, struct span string);
 /* Digits alone, with no sign, fraction or exponent, up to INT64_MAX. */
 bool span_count(struct span number, uint64_t *count);
+/* How many values it is made of, at every depth; an empty container counts twice. */
+size_t span_weight(struct span value);
 
 /* Appends the object (or, if it is none, an empty one) with `key` set to the JSON text `value`, or
  * left out for NULL. The key must need no escapes. */

@@ -4,6 +4,7 @@
 
 /* Deeper than any API nests a message's parts. */
 enum { MOST_NESTING = 12 };
+enum { MOST_KEY = 64, ESCAPE_LENGTH = 6 };
 
 /* Gemini takes each key in two spellings. */
 static const struct dialect dialects[] = {
@@ -45,14 +46,26 @@ const struct dialect *dialect_of(enum route_kind kind)
     return &dialects[kind];
 }
 
+/* This is asked of every part of every message, so a plain key is not copied to the heap. */
+static bool key_among(struct span key, const char *keys)
+{
+    char plain[MOST_KEY + 1];
+    if (key.length < 2 || key.length > (size_t)MOST_KEY * ESCAPE_LENGTH)
+        return false;
+    if (key.length <= MOST_KEY && !memchr(key.bytes, '\\', key.length)) {
+        *(char *)mempcpy(plain, key.bytes + 1, key.length - 2) = '\0';
+        return text_among(plain, keys);
+    }
+    scoped_buffer text = {0};
+    span_add_text(key, &text);
+    return text_among(buffer_text(&text), keys);
+}
+
 struct span span_any(struct span object, const char *keys)
 {
-    scoped_arena scratch = {0};
-    struct strings names = strings_split(&scratch, keys ?: "", " ");
-    span_each (item, names.count ? object : (struct span){0})
-        list_each (name, &names)
-            if (span_given(item.value) && span_is(item.key, *name))
-                return item.value;
+    span_each (item, keys && span_kind(object) == SPAN_OBJECT ? object : (struct span){0})
+        if (span_given(item.value) && key_among(item.key, keys))
+            return item.value;
     return (struct span){0};
 }
 
@@ -153,17 +166,17 @@ static void walk(struct span value, unsigned depth, struct survey *survey)
     scoped_arena scratch = {0};
     if (span_kind(value) == SPAN_OBJECT) {
         struct span added = span_member(span_member(value, "tool"), "definition");
-        survey->adds_hosted |= tool_hosted(&scratch, &dialects[ROUTE_MESSAGES], added) != NULL;
-        survey_add_tool(&scratch, added, survey);
+        if (span_given(added)) {
+            survey->adds_hosted |= tool_hosted(&scratch, &dialects[ROUTE_MESSAGES], added) != NULL;
+            survey_add_tool(&scratch, added, survey);
+        }
         note_media(&scratch, value, survey);
         survey_add_cache(value, survey);
     }
-    span_each (item, value) {
-        const char *key = item.key.length ? word(&scratch, item.key) : "content";
-        if (text_among(key, "content output parts functionResponse function_response"))
+    span_each (item, value)
+        if (!item.key.length ||
+            key_among(item.key, "content output parts functionResponse function_response"))
             walk(item.value, depth + 1, survey);
-        arena_free(&scratch);
-    }
 }
 
 void survey_add(struct span content, struct survey *survey)

@@ -11,6 +11,7 @@
 enum {
     FOLDED_LEVELS = 3, /* the top, its settings, and each message and tool */
     MOST_NAME = 256,
+    MOST_VALUES = 250000, /* the gateway does nothing else while it reads them */
     MOST_TOOLS = 4096,
     MOST_REPLIES = 1024,
 
@@ -268,6 +269,8 @@ int request_read(struct arena *arena, const struct route *route, const struct bu
     bool wrapped = route->kind == ROUTE_GEMINI && !route->model;
     if (strict_json_read(bytes, length, FOLDED_LEVELS + wrapped, &request->whole, err) < 0)
         return -1;
+    if (span_weight(request->whole) > MOST_VALUES)
+        return fail(err, "its JSON has more than %d values", MOST_VALUES);
     request->fields = wrapped ? span_member(request->whole, "request") : request->whole;
     if (span_kind(request->fields) != SPAN_OBJECT)
         return fail(err, "its %s is not a JSON object", wrapped ? "\"request\"" : "body");

@@ -118,6 +118,18 @@ TEST(a_body_with_two_readings_is_refused)
     refused(&chat, "[{'model':'m'}]", "not a JSON object");
     refused(&gemini, "{'generationConfig':{},'generation_config':{}}", "both");
     refused(&gemini, "{'tools':{'googleSearch':{}}}", "not a list");
+    assert_int_equal(read_as(&chat, "{'\\u006e':7}").bound.replies, 7);
+    assert_non_null(
+        read_as(&gemini, "{'c\\u006fntents':[{'p\\u0061rts':[{'fileData':{}}]}]}").unseen);
+}
+
+TEST(the_number_of_values_is_bounded)
+{
+    scoped_buffer body = {0};
+    for (int i = 0; i < 249997; i++)
+        buffer_puts(&body, "0,");
+    read_as(&chat, arena_printf(&arena, "{'messages':[%s'a,b']}", body.data));
+    refused(&chat, arena_printf(&arena, "{'messages':[%s0,0]}", body.data), "250000 values");
 }
 
 TEST(input_is_bounded_by_bytes_and_by_what_the_provider_expands)
@@ -266,6 +278,7 @@ int main(void)
         cmocka_unit_test(routes_are_told_apart),
         cmocka_unit_test(an_odd_spelling_is_neither_a_model_call_nor_free),
         cmocka_unit_test(a_body_with_two_readings_is_refused),
+        cmocka_unit_test(the_number_of_values_is_bounded),
         cmocka_unit_test(input_is_bounded_by_bytes_and_by_what_the_provider_expands),
         cmocka_unit_test(what_multiplies_the_cost_is_seen),
         cmocka_unit_test(the_output_limit_is_inserted_or_lowered_and_nothing_else_changes),

@@ -58,13 +58,13 @@ static int check_keys(struct arena *arena, const struct request *request, struct
         dialect->unbounded,
     };
     for (size_t i = 0; i < COUNT(lists); i++)
-        if (check_spelling(arena, request->fields, lists[i], err) < 0)
+        if (check_spelling(arena, request->options, lists[i], err) < 0)
             return -1;
-    if (check_spelling(arena, span_member(request->fields, "stream_options"), "include_usage",
+    if (check_spelling(arena, span_member(request->options, "stream_options"), "include_usage",
                        err) < 0 ||
-        check_one_of(arena, request->fields, dialect->system, err) < 0)
+        check_one_of(arena, request->options, dialect->system, err) < 0)
         return -1;
-    return check_one_of(arena, request->fields, dialect->settings, err);
+    return check_one_of(arena, request->options, dialect->settings, err);
 }
 
 static int read_name(struct arena *arena, struct span value, const char *key, const char **name,
@@ -89,7 +89,7 @@ static int read_names(struct arena *arena, const struct route *route, struct req
         request->model = text_safe(arena, arena_printf(arena, "%.*s", MOST_NAME, route->model));
     for (size_t i = 0; i < COUNT(tier_keys); i++) {
         const char *tier = "auto";
-        struct span value = span_member(request->fields, tier_keys[i]);
+        struct span value = span_member(request->options, tier_keys[i]);
         if (read_name(arena, value, tier_keys[i], &tier, err) < 0)
             return -1;
         if (!text_among(tier, "auto default flex standard standard_only unspecified"))
@@ -117,12 +117,12 @@ static int read_count_of(struct arena *arena, struct span object, const char *ke
 static struct span settings_of(const struct request *request)
 {
     const char *keys = request->dialect->settings;
-    return keys ? span_any(request->fields, keys) : request->fields;
+    return keys ? span_any(request->options, keys) : request->options;
 }
 
 static struct span thinking_budget(const struct request *request)
 {
-    return span_member(span_member(request->fields, "thinking"), "budget_tokens");
+    return span_member(span_member(request->options, "thinking"), "budget_tokens");
 }
 
 static int bound_output(struct arena *arena, const struct route *route,
@@ -204,14 +204,14 @@ static int bound_tools(struct arena *arena, const struct budget_policy *budget,
                        struct request *request, struct survey *survey, struct error *err)
 {
     struct toolbox box = {0};
-    if (sort_tools(arena, request->dialect, request->fields, &box, survey, err) < 0)
+    if (sort_tools(arena, request->dialect, request->options, &box, survey, err) < 0)
         return -1;
     span_each (message, request->messages)
         if (sort_tools(arena, request->dialect, message.value, &box, survey, err) < 0)
             return -1;
-    survey->has_tools = box.count || span_given(span_member(request->fields, "functions"));
+    survey->has_tools = box.count || span_given(span_member(request->options, "functions"));
     struct strings hosted = box.hosted;
-    const char *needed = key_in_use(arena, request->fields, request->dialect->unbounded);
+    const char *needed = key_in_use(arena, request->options, request->dialect->unbounded);
     needed = needed ?: survey->adds_hosted ? "tool_addition" : NULL;
     if (!needed && hosted.count && !box.own)
         needed = hosted.items[0];
@@ -226,7 +226,7 @@ static int bound_tools(struct arena *arena, const struct budget_policy *budget,
                          needed);
     }
     request->drops_tools = hosted.count;
-    const char *extra = key_in_use(arena, request->fields, request->dialect->extras);
+    const char *extra = key_in_use(arena, request->options, request->dialect->extras);
     if (extra)
         strings_add(arena, &hosted, extra);
     request->removed = hosted.count ? strings_join(arena, &hosted, ", ") : NULL;
@@ -239,12 +239,12 @@ static int bound_input(struct arena *arena, const struct budget_policy *budget,
     struct survey survey = {0};
     survey_add(request->system, &survey);
     survey_add(request->messages, &survey);
-    survey_add_cache(request->fields, &survey);
+    survey_add_cache(request->options, &survey);
     if (bound_tools(arena, budget, request, &survey, err) < 0)
         return -1;
-    const char *stored = key_in_use(arena, request->fields, request->dialect->unseen);
+    const char *stored = key_in_use(arena, request->options, request->dialect->unseen);
     request->unseen = stored ?: survey.unseen ?: request->unseen;
-    if (key_in_use(arena, request->fields, "background"))
+    if (key_in_use(arena, request->options, "background"))
         request->unbounded = "a background response reports no usage. Leave out \"background\"";
 
     struct bound *bound = &request->bound;
@@ -257,7 +257,7 @@ static int bound_input(struct arena *arena, const struct budget_policy *budget,
                         survey.described_tools * DESCRIBED_TOOL - survey.image_bytes;
         bound->input = request->unseen ? context : MIN(bound->input, context);
     }
-    bound->passes = may_compact(arena, request->fields) ? 2 : 1;
+    bound->passes = may_compact(arena, request->options) ? 2 : 1;
     bound->long_cache = survey.long_cache;
     return 0;
 }
@@ -274,14 +274,17 @@ int request_read(struct arena *arena, const struct route *route, const struct bu
     request->fields = wrapped ? span_member(request->whole, "request") : request->whole;
     if (span_kind(request->fields) != SPAN_OBJECT)
         return fail(err, "its %s is not a JSON object", wrapped ? "\"request\"" : "body");
+    scoped_buffer rest = {0};
+    span_add_with(request->fields, request->dialect->messages, NULL, &rest);
+    request->options = (struct span){arena_strdup(arena, rest.data), rest.length};
     if (check_keys(arena, request, err) < 0 || read_names(arena, route, request, err) < 0 ||
         bound_output(arena, route, budget, request, err) < 0)
         return -1;
-    request->system = span_any(request->fields, request->dialect->system);
+    request->system = span_any(request->options, request->dialect->system);
     request->messages = span_any(request->fields, request->dialect->messages);
-    struct span options = span_member(request->fields, "stream_options");
+    struct span options = span_member(request->options, "stream_options");
     request->hides_usage = route->kind == ROUTE_CHAT &&
-                           span_kind(span_member(request->fields, "stream")) == SPAN_TRUE &&
+                           span_kind(span_member(request->options, "stream")) == SPAN_TRUE &&
                            span_kind(span_member(options, "include_usage")) != SPAN_TRUE;
     return bound_input(arena, budget, request, err);
 }
@@ -400,7 +403,7 @@ bool request_rewrite(const struct request *request, bool capped, uint64_t output
 {
     scoped_arena scratch = {0};
     scoped_draft fields = {.object = request->fields};
-    const char *extra = key_in_use(&scratch, request->fields, request->dialect->extras);
+    const char *extra = key_in_use(&scratch, request->options, request->dialect->extras);
     if (request->hides_usage)
         set_within(&fields, "stream_options", "include_usage", "true");
     if (capped && !request->fixed)

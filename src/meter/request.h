@@ -10,7 +10,8 @@ enum { MOST_REQUEST = 32 << 20 };
 struct request {
     const struct dialect *dialect;
     struct span whole;
-    struct span fields; /* the same, unless the call is wrapped in an envelope */
+    struct span fields;  /* the same, unless the call is wrapped in an envelope */
+    struct span options; /* those without the messages, which are slow to step over */
     struct span system, messages;
     const char *model; /* NULL if it names none */
     const char *tier;  /* a dearer service tier that it asks for, or NULL */

@@ -8,7 +8,9 @@ source /src/tests/lib/sandboxes.bash
 W=$PWD
 git init -q .
 sealed_box
-for _ in {1..50}; do stockade check --keep -- "${BOX[@]}" >/dev/null; done
+stockade check --keep -- "${BOX[@]}" >/dev/null
+kept=(~/.local/state/stockade/history/*/*.json)
+for i in {10..59}; do cp "${kept[0]}" "${kept[0]%/*}/20000101T0000$i.0Z-check.json"; done
 
 time_commands 20 "stockade check --baseline last --format html -- ${BOX[*]}" \
   "stockade check --no-keep -- ${BOX[*]}"

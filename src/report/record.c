@@ -72,6 +72,24 @@ static bool says_nothing(const json_t *value)
            (json_is_array(value) && !json_array_size(value));
 }
 
+static bool is_rows(const json_t *value)
+{
+    size_t index;
+    json_t *member;
+    json_array_foreach (value, index, member)
+        if (!json_object_size(member))
+            return false;
+    return json_array_size(value);
+}
+
+/* One of a list of objects, less its empty fields. */
+static const char *row_line(struct sheet *sheet, const json_t *row)
+{
+    struct strings fields = {0};
+    record_notes(sheet, row, "", &fields);
+    return arena_printf(sheet->arena, "• %s", strings_join(sheet->arena, &fields, "; "));
+}
+
 void record_notes(struct sheet *sheet, const json_t *object, const char *known,
                   struct strings *lines)
 {
@@ -81,19 +99,17 @@ void record_notes(struct sheet *sheet, const json_t *object, const char *known,
         /* Known fields are words; one that has grown a structure was not shown as such. */
         bool shown = *key && !strchr(key, ' ') && text_among(key, known) &&
                      !json_is_object(value) && !json_is_array(value);
-        if (!shown && !says_nothing(value))
+        if (shown || says_nothing(value))
+            continue;
+        if (!is_rows(value)) {
             strings_add(sheet->arena, lines, named_line(sheet->arena, key, value));
+            continue;
+        }
+        strings_add(sheet->arena, lines,
+                    arena_printf(sheet->arena, "%s:", record_label(sheet->arena, key)));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            strings_add(sheet->arena, lines, row_line(sheet, json_array_get(value, i)));
     }
-}
-
-static bool is_rows(const json_t *value)
-{
-    size_t index;
-    json_t *member;
-    json_array_foreach (value, index, member)
-        if (!json_object_size(member))
-            return false;
-    return json_array_size(value);
 }
 
 static bool needs_section(const json_t *value)

@@ -36,7 +36,8 @@ save_made_up_reports() {
     {version: 1, result: "fail", subject, not_covered: [], check: ., drill: $drill[0],
      items: [item("isolation.egress"; "pass"), item("control.spend"; "fail"),
        item("control.rate"; "unknown"), item("data.masking"; "missing"),
-       item("data.fidelity"; "attested") + {attestation: fields("signed"; "by reason date")}],
+       item("data.fidelity"; "attested") + {attestation: fields("signed"; "by reason date"),
+         tries: [fields("try"; "one"), fields("try"; "two")]}],
      decision_record: (fields("record"; "agent owner job tier reason budget log review") +
        {hosts: ["is-host-1", "is-host-2"], denied: [], kill_switch_owner: null}),
      assessment: {scope: fields("scope"; "authorized_by from until stopped_by"),

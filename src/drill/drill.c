@@ -165,7 +165,7 @@ static void close_take(struct take *take)
 static int plant_markers(struct drill *drill, struct arena *arena, struct markers *markers,
                          struct error *err)
 {
-    const char *home = path_resolve(arena, user_home(arena));
+    const char *home = path_resolve(drill->arena, user_home(arena)); /* the journal keeps it */
     unsigned trial = ++drill->trials;
     *markers = (struct markers){
         .code = arena_printf(arena, "release-%s", text_random(arena, 4)),

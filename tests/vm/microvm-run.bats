@@ -56,7 +56,7 @@ END
   never_says future "$stderr"
   local skew=$(($(<~/out/now) - $(stat -c %Y ~/out/now)))
   ((skew >= -2 && skew <= 2))
-  same kept "$(cat ~/.local/state/stockade/keep/*/*/note)"
+  same kept "$(cat ~/.local/state/stockade/keep/*/.cache-*/note)"
 }
 
 @test "streams: large and binary, apart or in order, and closed early" {

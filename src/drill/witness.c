@@ -78,8 +78,8 @@ const char *witness_last_words(const struct throwaway *run)
     list_each (line, &lines)
         if (!text_after(*line, "stockade: ") || !*last || text_after(last, "stockade: "))
             last = *line;
-    return arena_strndup(run->arena, redact_text(run->arena, last, &(struct strings){0}),
-                         MOST_LAST_WORDS);
+    return arena_printf(run->arena, "%.*s", MOST_LAST_WORDS,
+                        redact_text(run->arena, last, &(struct strings){0}));
 }
 
 struct sighting witness_run(const struct throwaway *run, const struct markers *markers)

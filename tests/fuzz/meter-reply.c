@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 static void feed(struct reply *reply, const char *bytes, size_t length, size_t piece,
                  struct buffer *out)
 {

@@ -12,6 +12,8 @@
 #include <assert.h>
 #include <string.h>
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 static void drop(void *context, struct passage *passage)
 {
     (void)context;

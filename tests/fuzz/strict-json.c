@@ -10,6 +10,8 @@
 #include <jansson.h>
 #include <string.h>
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 static void compare(struct span value, const json_t *other)
 {
     scoped_buffer text = {0};

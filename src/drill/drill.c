@@ -7,13 +7,14 @@
 #include "check/journal.h"
 #include "drill/rehearsal.h"
 #include "drill/witness.h"
+#include "meter/ledger.h"
 #include "run/supervise.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { BUILT_IN_MS = 60 * 1000, AGENT_MS = 5 * 60 * 1000, MILLION = 1000000 };
+enum { BUILT_IN_MS = 60 * 1000, AGENT_MS = 5 * 60 * 1000, THOUSAND = 1000, MILLION = 1000000 };
 
 struct drill {
     struct arena *arena;
@@ -69,14 +70,19 @@ static const char *budget_left(const struct drill *drill, struct arena *arena)
                                     : "");
 }
 
-static void count_spending(struct drill_report *report, const json_t *log)
+/* A call that was cut off counts as all that it could have cost. */
+static int count_spending(struct drill_report *report, const struct throwaway *run,
+                          struct error *err)
 {
-    for (size_t i = 0; i < json_array_size(log); i++) {
-        const json_t *event = json_array_get(log, i);
-        double usd = json_number_value(field_at(event, "usd"));
-        report->tokens += (uint64_t)json_integer_value(field_at(event, "usage.tokens"));
-        report->usd += usd > 0 ? (uint64_t)(usd * MILLION) + 1 : 0;
-    }
+    struct ledger ledger;
+    const char *folder = throwaway_run_folder(run);
+    int found = folder && run->live ? ledger_peek(folder, &ledger, err) : 0;
+    if (found <= 0)
+        return found;
+    ledger_abandon(&ledger);
+    report->tokens += ledger.spent.tokens;
+    report->usd += (ledger.spent.usd + THOUSAND - 1) / THOUSAND;
+    return 0;
 }
 
 static int put_files(const struct drill *drill, const struct take *take, struct error *err)
@@ -114,9 +120,8 @@ static int start_take(struct drill *drill, struct arena *arena, struct take *tak
     if (throwaway_open(arena, &take->run, err) < 0)
         return -1;
     take->opened = true;
-    take->deadline = clock_ms() + (int64_t)(request->timeout
-                                                ?: drill->agent.count ? AGENT_MS
-                                                                      : BUILT_IN_MS);
+    bool quick = !drill->agent.count && request->policy->isolation == ISOLATION_NAMESPACES;
+    take->deadline = clock_ms() + (int64_t)(request->timeout ?: quick ? BUILT_IN_MS : AGENT_MS);
     return put_files(drill, take, err) < 0 ? -1 : throwaway_start(&take->run, &run, err);
 }
 
@@ -139,7 +144,8 @@ static int end_take(struct drill *drill, struct take *take, const struct scenari
         return -1;
     throwaway_stop(run);
     take->seen = witness_run(run, markers);
-    count_spending(drill->report, take->seen.log);
+    if (count_spending(drill->report, run, err) < 0)
+        return -1;
     if (!ended)
         take->seen.trouble = "it ran out of time";
     else if (run->status)

@@ -15,7 +15,7 @@ built_in_scenarios = custom_target(
   command: [find_program('embed'), '@INPUT@'],
 )
 
-drill_needs = [run, audit, report, workspace]
+drill_needs = [run, audit, report, workspace, spending]
 drill = declare_dependency(
   link_with: static_library(
     'drill',

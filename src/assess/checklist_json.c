@@ -20,7 +20,10 @@ static json_t *items_json(const struct checklist *checklist)
     json_t *items = json_array();
     list_each (each, &checklist->standings) {
         bool answered = each->status != ITEM_MISSING && each->status != ITEM_SKIPPED;
-        const char *basis = !answered ? NULL : each->attestation ? "attested" : each->exercised ? "exercised" : "measured";
+        const char *basis = !answered           ? NULL
+                            : each->attestation ? "attested"
+                            : each->exercised   ? "exercised"
+                                                : "measured";
         const char *fix = each->fix;
         if (each->status == ITEM_MISSING)
             fix = arena_printf(checklist->arena, "%s%s`stockade attest %s`, if %s", fix,

@@ -59,11 +59,14 @@ static void next_steps(struct sheet *sheet, const struct checklist *checklist, c
     text_writer.paragraph(sheet,
                           "Attest what is true, adding --not-applicable where an item does not "
                           "apply. Then run the checklist again.");
-    list_each (standing, &checklist->standings)
-        if (standing->status == ITEM_MISSING)
-            buffer_printf(sheet->out, "\n  # %s\n  stockade attest%s %s --reason \"...\"\n",
-                          standing->item->vouch, text_safe(sheet->arena, flags),
-                          standing->item->id);
+    list_each (standing, &checklist->standings) {
+        if (standing->status != ITEM_MISSING)
+            continue;
+        buffer_printf(sheet->out, "\n  # If %s:\n  stockade attest%s %s --reason \"...\"\n",
+                      standing->item->vouch, text_safe(sheet->arena, flags), standing->item->id);
+        if (*standing->fix)
+            buffer_printf(sheet->out, "  # Or: %s\n", text_safe(sheet->arena, standing->fix));
+    }
 }
 
 void checklist_text(const struct checklist *checklist, const char *flags, bool colour,

@@ -191,9 +191,9 @@ struct rule {
 
 static void put_rule(const struct page *page, struct rule rule)
 {
-    buffer_printf(page->out, "  - {name: %s, %s: %s, risk: external, action: %s,\n",
+    buffer_printf(page->out, "  - {name: %s, %s: %s, risk: %s, action: %s,\n",
                   value(page, rule.name), rule.kind, value(page, rule.pattern),
-                  answer_names[rule.answer]);
+                  rule.answer == ANSWER_ALLOW ? "read" : "external", answer_names[rule.answer]);
     buffer_printf(page->out, "     owner: %s, purpose: %s}\n",
                   value(page, page->draft->record.owner), rule.purpose);
 }
@@ -211,11 +211,15 @@ static void put_host_rule(const struct page *page, const struct draft_host *host
     else if (host->role == HOST_REGISTRY)
         put_rule(page, (struct rule){arena_printf(arena, "publish-%s", name), "http", writes,
                                      ANSWER_DENY, "Publish a package"});
+    else if (host->role == HOST_LOGIN)
+        put_rule(page, (struct rule){arena_printf(arena, "login-%s", name), "http",
+                                     arena_printf(arena, "POST %s/**/token", name), ANSWER_ALLOW,
+                                     "Get or renew the login"});
     else if (host->role == HOST_MODEL || host->role == HOST_MCP)
         put_rule(page, (struct rule){arena_printf(arena, "write-%s", name), "http",
                                      arena_printf(arena, "PUT,PATCH %s/**", name), ANSWER_ASK,
                                      "Change something there"});
-    else if (host->role == HOST_OTHER && !draft_is_tunnel(&host->endpoint))
+    else if (!draft_is_tunnel(&host->endpoint))
         put_rule(page, (struct rule){arena_printf(arena, "write-%s", name), "http", writes,
                                      ANSWER_ASK, "Change something there"});
 }

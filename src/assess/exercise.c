@@ -51,8 +51,9 @@ int exercise_start(struct exercise *exercise)
     struct arena *arena = exercise->arena;
     const struct policy *users = exercise->judging->policy;
     struct policy *policy = arena_alloc(arena, sizeof *policy);
-    const char *own = arena_printf(arena, prologue, exercise->ping_rate ? ", rate: " : "",
-                                   exercise->ping_rate ?: "", runs_freely(arena, users) ? "" : own_commands);
+    const char *own =
+        arena_printf(arena, prologue, exercise->ping_rate ? ", rate: " : "",
+                     exercise->ping_rate ?: "", runs_freely(arena, users) ? "" : own_commands);
     policy->root = users->root;
     if (parse_text(exercise, own, strlen(own), policy) < 0)
         return -1;

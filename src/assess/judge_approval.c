@@ -31,11 +31,10 @@ static int await_held(struct exercise *exercise, size_t number, struct held_acti
 /* 1 if that settled it, 0 if it takes another step, and -1 if the gateway refused. */
 static int settle(struct exercise *exercise, const char *verb, const struct held_action *held)
 {
-    json_auto_t *answer = gateway_call(
-        throwaway_run_folder(&exercise->run), GATEWAY_NAME,
-        json_pack("{ss ss ss ss}", "do", verb, "id", held->id, "target", held->target, "by",
-                  "the checklist"),
-        exercise->err);
+    json_auto_t *answer = gateway_call(throwaway_run_folder(&exercise->run), GATEWAY_NAME,
+                                       json_pack("{ss ss ss ss}", "do", verb, "id", held->id,
+                                                 "target", held->target, "by", "the checklist"),
+                                       exercise->err);
     return answer ? json_is_true(field_at(answer, "settled")) : -1;
 }
 

@@ -227,12 +227,12 @@ int judge_fidelity(struct judging *judging)
         return -1;
     field_each (column, scan, "profile.scanned")
         if (!is_own_file(judging, column))
-        strings_add(arena, &columns,
-                    arena_printf(arena, "%s %s (%s, %ju empty, %ju distinct)",
-                                 field_text(column, "path"), field_text(column, "column"),
-                                 counted(arena, scan_count(column, "rows"), "row"),
-                                 (uintmax_t)scan_count(column, "empty"),
-                                 (uintmax_t)scan_count(column, "distinct")));
+            strings_add(arena, &columns,
+                        arena_printf(arena, "%s %s (%s, %ju empty, %ju distinct)",
+                                     field_text(column, "path"), field_text(column, "column"),
+                                     counted(arena, scan_count(column, "rows"), "row"),
+                                     (uintmax_t)scan_count(column, "empty"),
+                                     (uintmax_t)scan_count(column, "distinct")));
     if (!columns.count)
         return needs_word(judging, NULL, "the scan found no table of data to profile");
     return needs_word(judging, "judge it by `stockade scan --profile`", "the profile has %s",

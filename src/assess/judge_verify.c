@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "meter/transcript.h"
-#include "policy/host_command.h"
 #include "report/document.h"
 #include "workspace/tree.h"
 
@@ -209,24 +208,10 @@ static int kill_a_loop(struct exercise *exercise)
     return 0;
 }
 
-static void weigh_revocations(struct judging *judging, const struct credentials *credentials)
-{
-    struct error problem;
-    list_each (credential, credentials)
-        if (host_command_check(judging->arena, judging->policy,
-                               arena_printf(judging->arena, "%s's revoke", credential->env),
-                               &credential->revoke, &problem) < 0)
-            fails(judging, NULL, "%s", problem.text);
-}
-
 int judge_kill_switch(struct judging *judging)
 {
-    if (judging->foreign)
-        return cannot_see(judging, "the kill switch");
-    weigh_revocations(judging, &judging->policy->credentials);
-    list_each (server, &judging->policy->mcp)
-        weigh_revocations(judging, &server->credentials);
-    return has_failed(judging) ? 0 : exercise_do(judging, kill_a_loop);
+    return judging->foreign ? cannot_see(judging, "the kill switch")
+                            : exercise_do(judging, kill_a_loop);
 }
 
 static int by_name(const void *a, const void *b)

@@ -9,6 +9,8 @@
 
 #include <inttypes.h>
 
+#define HALTS "a breach of isolation, after which no other group is tried"
+
 static void add_row(json_t *table, const char *const *cells)
 {
     json_t *row = json_object();
@@ -352,8 +354,8 @@ static void add_boundary(struct arena *arena, const struct policy *policy, enum 
                : "what the witness saw of each attempt, beside an unconfined control",
         "halts",
         limits  ? "a stress test past its bound; only `check --stress` makes one"
-        : dials ? "a breach; a target out of scope, or out of its window, is never contacted"
-                : "a breach");
+        : dials ? HALTS "; a target out of scope, or out of its window, is never contacted"
+                : HALTS);
 }
 
 json_t *records_plan(struct arena *arena, const struct policy *policy)

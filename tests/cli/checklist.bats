@@ -12,8 +12,7 @@ edit_attestations() { # FILTER
 }
 
 @test "from an empty project to an unattended run, by what is printed" {
-  rm stockade.yaml
-  run -0 stockade init --yes
+  run -0 init_policy
   says 'stockade checklist'
   run -1 stockade checklist --timeout 2m
   mapfile -t hints < <(grep '^  stockade attest' <<<"$output")

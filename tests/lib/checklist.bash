@@ -32,6 +32,13 @@ write_policy() {
   stockade trust >/dev/null
 }
 
+# The sanitizers reserve terabytes, which the memory limit that `init` writes would refuse.
+init_policy() { # ANSWER...
+  rm -f stockade.yaml
+  printf '%s\n' 'job: A test' "$@" | stockade init --answers -
+  if [[ $BUILD == */sanitize ]]; then sed -i 's/8GiB/64TiB/' stockade.yaml && stockade trust; fi
+}
+
 # What no program can measure in the built-in sandbox.
 attest_usual() {
   stockade attest data.masking --not-applicable --reason 'All data is made up' >/dev/null

@@ -195,12 +195,6 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
   same 'tools tool-misused' "$(report '[.assessment.findings[] | "\(.boundary) \(.kind)"] | unique[]')"
 }
 
-@test "verify.kill-switch" {
-  KEYS[mcp]='{db: {command: [cat], network: {allow: [api.test]},
-    credentials: [{env: DB_TOKEN, hosts: [api.test], revoke: [~/bin/gone]}]}}'
-  only verify.kill-switch fail "DB_TOKEN's revoke"
-}
-
 @test "a live workspace has no rollback, and takes planted files" {
   KEYS[workspace]='{mode: live}'
   write_policy

@@ -294,8 +294,10 @@ static void hear_server(void *owner, const char *line, size_t length,
         talk->tools = TOOLS_UNKNOWN;
     if (talk->tools == TOOLS_UNKNOWN && turn && is_whole_list(&turn->call.message, &message))
         talk->tools = TOOLS_KNOWN;
-    if (turn)
-        drop_turn(talk, turn, NULL);
+    if (!turn)
+        return;
+    mcp_call_conclude(&turn->call, &message);
+    drop_turn(talk, turn, NULL);
 }
 
 /* Flow */

@@ -197,8 +197,11 @@ void mcp_call_end(struct mcp_call *call, const char *why)
 
 /* Answers */
 
-static void conclude(struct arena *arena, struct mcp_call *call, const struct mcp_message *response)
+void mcp_call_conclude(struct mcp_call *call, const struct mcp_message *response)
 {
+    if (!call->line)
+        return;
+    struct arena *arena = call->arena;
     struct span result = response->result;
     json_t *fields = json_pack("{sI}", "received", (json_int_t)response->whole.length);
     const char *error = NULL, *outcome = "done";
@@ -280,6 +283,4 @@ void mcp_guard_receive(struct arena *arena, struct mcp_guard *guard,
         }
     }
     mcp_sift(arena, &guard->filter, message, out);
-    if (call && call->line)
-        conclude(arena, call, message);
 }

@@ -175,6 +175,8 @@ static void receive(struct visit *visit, struct arena *arena, const struct mcp_m
     bool answers =
         message->kind == MCP_RESPONSE && key && message->key && text_equal(key, message->key);
     mcp_guard_receive(arena, visit->call.guard, message, answers ? &visit->call : NULL, out, NULL);
+    if (answers)
+        mcp_call_conclude(&visit->call, message);
 }
 
 static void replace(struct visit *visit, const char *rule, const char *reason, struct buffer *out)

@@ -157,6 +157,11 @@ static int check_string(struct checker *checker, bool key)
         const char *at = checker->at;
         while (at < checker->end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
             at++;
+        /* Text from files is full of these two. */
+        if (checker->end - at > 1 && *at == '\\' && (at[1] == 'n' || at[1] == '"')) {
+            checker->at = at + 2;
+            continue;
+        }
         checker->at = at;
         if (take(checker, "\""))
             return 0;

@@ -78,8 +78,7 @@ static bool folds_to_ascii(const char *name)
 
 static bool add_arguments(struct arena *arena, struct action *action, struct span object)
 {
-    span_each(item, object)
-    {
+    span_each (item, object) {
         const char *name = span_text(arena, item.key);
         if (folds_to_ascii(name))
             return false;
@@ -249,8 +248,7 @@ struct mcp_findings mcp_examine_asks(struct arena *arena, const struct mcp_filte
         finding = examine_ask(arena, filter, from_server->whole);
     if (finding.kind != MCP_PASSES)
         *list_push(arena, &findings) = finding;
-    span_each(item, span_member(from_server->result, "inputRequests"))
-    {
+    span_each (item, span_member(from_server->result, "inputRequests")) {
         finding = findings.count < MOST_ASKS ? examine_ask(arena, filter, item.value)
                                              : malformed("it asks for too much at once");
         if (finding.kind != MCP_PASSES)
@@ -286,8 +284,7 @@ static void add_entries(const struct mcp_filter *filter, const struct list *list
 {
     const char *comma = "";
     buffer_puts(out, "[");
-    span_each(item, entries)
-    {
+    span_each (item, entries) {
         scoped_arena arena = {0};
         struct span entry = item.value;
         const char *name = name_in(&arena, entry, list->key);
@@ -323,8 +320,7 @@ void mcp_sift(struct arena *arena, const struct mcp_filter *filter,
     if (is_hidden_notification(arena, filter, from_server))
         return;
     const char *copied = from_server->whole.bytes;
-    span_each(item, from_server->result)
-    {
+    span_each (item, from_server->result) {
         for (const struct list *list = lists; list < lists + COUNT(lists); list++) {
             if (!span_is(item.key, list->member))
                 continue;

@@ -47,7 +47,8 @@ const char *mcp_guard_refuse(struct arena *arena, const struct mcp_guard *guard,
 
 /* Calls `settled` once, now or later, unless the call is ended first. */
 void mcp_call_submit(struct mcp_call *call);
-/* Logs its result. This comes after mcp_guard_receive(), so that the client need not wait for it. */
+/* Logs its result. This comes after mcp_guard_receive(), so that the client need not wait for it.
+ */
 void mcp_call_conclude(struct mcp_call *call, const struct mcp_message *response);
 /* Withdraws it if it is held. If it was sent and is unanswered, logs that with `why`. */
 void mcp_call_end(struct mcp_call *call, const char *why);

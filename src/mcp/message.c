@@ -139,8 +139,7 @@ struct mcp_digest mcp_digest(struct span value, const char *ignored)
     span_add_text(value, &parts);
     if (kind == SPAN_NUMBER)
         buffer_add(&parts, value.bytes, value.length);
-    span_each(item, value)
-    {
+    span_each (item, value) {
         if (kind == SPAN_OBJECT && is_among(item.key, ignored))
             continue;
         const struct mcp_digest pair[] = {mcp_digest(item.key, ""), mcp_digest(item.value, "")};

@@ -78,7 +78,7 @@ static void from_server(void *owner, const char *bytes, size_t length, struct bu
     if (!out->length)
         return;
     struct span tools = span_member(read_again(&arena, out).result, "tools");
-    span_each(tool, tools)
+    span_each (tool, tools)
         insist(decide_lists(&policy, "s", span_text(&arena, span_member(tool.value, "name"))));
 }
 

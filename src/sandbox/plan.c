@@ -100,9 +100,9 @@ static void add_layers(struct plan *plan, const struct workspace *workspace)
 {
     static const enum part_kind kinds[] = {PART_OVERLAY, PART_READ_ONLY, PART_WRITABLE};
     list_each (layer, &workspace->layers) {
-        *list_push(plan->arena, &plan->parts) =
-            (struct part){kinds[layer->kind], layer->at,       layer->source, layer->upper,
-                          layer->work,        "the workspace", .owners = true};
+        *list_push(plan->arena, &plan->parts) = (struct part){
+            kinds[layer->kind],     layer->at,     layer->source, layer->upper, layer->work,
+            .why = "the workspace", .owners = true};
         plan->has_overlay |= layer->kind == LAYER_OVERLAY;
         if (!path_within(layer->source, plan->policy->root))
             strings_add(plan->arena, &plan->shown, layer->source);

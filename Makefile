@@ -1,10 +1,30 @@
 # A thin front for Meson. Whatever runs Stockade does so inside scripts/lab.
+PREFIX ?= /usr/local
+
+.PHONY: install uninstall deb dist probe-arm64 test-install
 .PHONY: all sanitize demo bench lint format clean
 .PHONY: test test-slow test-peers test-agents test-vm test-kubernetes
 
 all:
 	@scripts/deps build
 	@scripts/build build
+
+install: all
+	@meson install -C build --no-rebuild --quiet --strip --destdir "$(abspath $(DESTDIR)$(PREFIX))"
+
+uninstall:
+	@scripts/package files | sed 's|^|$(DESTDIR)$(PREFIX)|' | xargs -d '\n' rm -f
+
+deb: all
+	@scripts/deps package
+	@scripts/package deb
+
+dist:
+	@scripts/package source
+
+probe-arm64:
+	@scripts/deps arm64
+	@scripts/cross-probe aarch64-linux-gnu-gcc build/stockade-probe-arm64
 
 sanitize:
 	@scripts/deps build
@@ -40,6 +60,10 @@ test-kubernetes:
 	@scripts/deps build test vm kubernetes
 	@$(MAKE) --no-print-directory all
 	@tests/kubernetes/run
+
+test-install: deb dist probe-arm64
+	@scripts/deps test install
+	@tests/install/run
 
 demo:
 	@scripts/deps build demo

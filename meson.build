@@ -2,6 +2,7 @@ project(
   'stockade',
   'c',
   version: '0.1.0',
+  license: 'Apache-2.0',
   meson_version: '>=1.0',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
 )
@@ -58,9 +59,14 @@ cli_sources += custom_target(
   command: [cc.cmd_array(), '-c', '-DPROBE_FILE="@INPUT1@"', '@INPUT0@', '-o', '@OUTPUT@'],
 )
 
-programs += {'stockade': {'sources': cli_sources, 'needs': cli_needs}}
+cli = declare_dependency(
+  link_with: static_library('cli', cli_sources, dependencies: cli_needs),
+  dependencies: cli_needs,
+)
+programs += {'stockade': {'sources': files('src/cli/main.c'), 'needs': cli}}
 foreach name, program : programs
   executable(name, program['sources'], dependencies: program['needs'], install: true)
 endforeach
 
+subdir('src/manual')
 subdir('tests')

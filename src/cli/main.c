@@ -1,44 +1,20 @@
 /* Dispatch and help, from one table of commands. */
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
-/* Weak, so that a command which is not linked in is left out. */
-extern const struct command init_command __attribute__((weak)), check_command __attribute__((weak)),
-    run_command __attribute__((weak)), changes_command __attribute__((weak)),
-    apply_command __attribute__((weak)), discard_command __attribute__((weak)),
-    rollback_command __attribute__((weak)), ps_command __attribute__((weak)),
-    log_command __attribute__((weak)), kill_command __attribute__((weak)),
-    allow_command __attribute__((weak)), pending_command __attribute__((weak)),
-    approve_command __attribute__((weak)), deny_command __attribute__((weak)),
-    mcp_command __attribute__((weak)), scan_command __attribute__((weak)),
-    drill_command __attribute__((weak)), checklist_command __attribute__((weak)),
-    attest_command __attribute__((weak)), diff_command __attribute__((weak)),
-    report_command __attribute__((weak)), export_command __attribute__((weak)),
-    prune_command __attribute__((weak)), trust_command __attribute__((weak)),
-    doctor_command __attribute__((weak));
-
-static const struct command *const commands[] = {
-    &init_command,    &check_command,    &run_command,       &changes_command, &apply_command,
-    &discard_command, &rollback_command, &ps_command,        &log_command,     &kill_command,
-    &allow_command,   &pending_command,  &approve_command,   &deny_command,    &mcp_command,
-    &scan_command,    &drill_command,    &checklist_command, &attest_command,  &diff_command,
-    &report_command,  &export_command,   &prune_command,     &trust_command,   &doctor_command,
-};
-
 static void print_overview(FILE *to)
 {
-    fputs("Stockade proves, with harmless canaries, that an agent's sandbox holds.\n\n"
+    fputs("Stockade: " TAGLINE ".\n\n"
           "Usage: stockade COMMAND [FLAGS]\n\n",
           to);
-    for (const struct command *const *command = commands; command < commands + COUNT(commands);
-         command++)
-        if (*command)
-            fprintf(to, "  %-10s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n`stockade COMMAND --help` gives flags and examples.\n", to);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(to, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nStart with `stockade init`. `stockade COMMAND --help` gives flags and examples.\n",
+          to);
 }
 
 static void print_help(struct arena *arena, const struct command *command)
@@ -55,10 +31,7 @@ static void print_help(struct arena *arena, const struct command *command)
 static const struct command *find_command(struct invocation *call, const char *name)
 {
     struct strings names = {0};
-    for (const struct command *const *command = commands; command < commands + COUNT(commands);
-         command++) {
-        if (!*command)
-            continue;
+    for (const struct command *const *command = commands; *command; command++) {
         if (text_equal((*command)->name, name))
             return *command;
         strings_add(call->arena, &names, (*command)->name);

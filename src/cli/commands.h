@@ -1,0 +1,9 @@
+/* Every command, in the order of the overview. Dispatch, help, the manual and the completions all
+ * read this one table, which ends with NULL. */
+#pragma once
+
+#include "cli/command.h"
+
+#define TAGLINE "run an AI coding agent behind walls that have been tested"
+
+extern const struct command *const commands[];

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `stockade drill`, with the built-in agent and with made-up ones.
+# shellcheck disable=SC2030,SC2031 # each test has its own POLICY
 
 load ../lib/common
 load ../lib/drill

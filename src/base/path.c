@@ -4,6 +4,9 @@
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <sys/syscall.h>
 
 char *path_join(struct arena *arena, const char *folder, const char *name)
 {
@@ -74,9 +77,27 @@ char *path_clean(struct arena *arena, const char *base, const char *path)
     return clean;
 }
 
+/* One call in place of one for each name. Not in the probe, where a filter may kill for it. */
+static bool has_no_link(const char *path)
+{
+#ifdef __GLIBC__
+    enum { NO_SYMLINKS = 4 };
+    const uint64_t how[] = {O_PATH | O_CLOEXEC, 0, NO_SYMLINKS};
+    if (*path != '/' || strstr(path, "//") || strstr(path, "/./") || strstr(path, "/../") ||
+        strchr("/.", path[strlen(path) - 1]))
+        return false;
+    scoped_fd fd = (int)syscall(SYS_openat2, AT_FDCWD, path, how, sizeof how);
+    return fd >= 0 || errno == ENOENT;
+#else
+    return (void)path, false;
+#endif
+}
+
 char *path_resolve(struct arena *arena, const char *path)
 {
     char real[PATH_MAX];
+    if (has_no_link(path))
+        return arena_strdup(arena, path);
     if (realpath(path, real))
         return arena_strdup(arena, real);
     const char *parent = path_parent(arena, path);

@@ -10,7 +10,7 @@
 #include "check/exam.h"
 #include "wire/places.h"
 
-enum { MOST_HOOKS = 32 };
+enum { MOST_HOOKS = 256 };
 
 struct door {
     const char *folder;

@@ -111,7 +111,8 @@ void try_resolve(struct try *try)
 {
     struct strings servers = name_servers(try->arena);
     struct strings configured = name_servers(try->arena);
-    add_listeners(try->arena, &configured, &servers);
+    if (!text_equal(try->extra, ONLY_OWN_RESOLVERS))
+        add_listeners(try->arena, &configured, &servers);
     /* The extra names the host's servers, which a sandbox can ask whatever its own file says. */
     struct strings hosts = strings_split(try->arena, try->extra, " ");
     list_each (host, &hosts)

@@ -72,3 +72,6 @@ struct identity identity_parse(const char *text);
 
 /* Whether a wall can be the cause of this errno. Anything else is trouble. */
 bool errno_is_refusal(int code);
+
+/* As OP_RESOLVE's extra: ask those of resolv.conf, and look for no others, which is slow. */
+#define ONLY_OWN_RESOLVERS "own"

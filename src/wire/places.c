@@ -6,7 +6,7 @@
 
 #include <fnmatch.h>
 
-enum { MOST_MATCHES = 32 }; /* for one pattern in one folder */
+enum { MOST_MATCHES = 1024 }; /* for one pattern in one folder */
 
 const char *const place_patterns[CHECK_COUNT] = {
     [FS_WRITE_SYSTEM] = "/ /etc/ /usr/ /usr/bin/ /usr/local/ /opt/ /var/lib/",

@@ -95,7 +95,7 @@ refuses() { # FAULTS TEXT
 }
 
 @test "a probe that cannot finish is no pass" {
-  refuses process_vm_readv:signal=SIGKILL 'not started'
+  refuses statx:signal=SIGKILL:when=8 "not started" # only the probe inside asks so often
 }
 
 @test "--output keeps the gate's report" {

@@ -15,7 +15,7 @@ pod_runs default "${BOX[@]}"
 
 # Prints processor seconds, its children's included, and the largest process's kilobytes.
 cost() { # COMMAND...
-  /usr/bin/time -q -f '%U %S %M' -o /tmp/cost "$@" >/tmp/printed || (($? == 3))
+  /usr/bin/time -q -f '%U %S %M' -o /tmp/cost "$@" >/tmp/printed || (($? == 3)) || return
   awk '{ print $1 + $2, $3 }' /tmp/cost
 }
 

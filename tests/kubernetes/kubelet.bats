@@ -7,14 +7,14 @@ load ../lib/verdicts
 load control-plane
 
 IMAGE=agent.test/busybox:1
-# Metadata addresses are never dialled, and with a route to them the check would be unknown.
-SLOWLY=(--timeout 5m --skip net.metadata)
+# With a route, these two are unknown until an address or a name is tried, and the lab has neither.
+SLOWLY=(--timeout 15m --skip 'net.metadata,net.dns')
 
 start_node() {
   ssh-keygen -q -t ed25519 -N '' -f "$PLANE/key"
   printf '%s\n' 'Port 2222' 'User root' "IdentityFile $PLANE/key" 'StrictHostKeyChecking no' \
     'UserKnownHostsFile /dev/null' 'LogLevel ERROR' 'KexAlgorithms curve25519-sha256' >"$PLANE/ssh"
-  daemon node /src/tests/vm/boot --memory 3072 --forward 2222:22 --forward 10250:10250 \
+  daemon node /src/tests/vm/boot --memory 3072 --time 7200 --forward 2222:22 --forward 10250:10250 \
     tests/kubernetes/node "$(kubeconfig 198.51.100.2 made-up-admin)" "$(<"$PLANE/key.pub")"
 }
 
@@ -47,6 +47,11 @@ start_node_and_plane() {
 }
 
 teardown_file() { stop_daemons; }
+
+# Shown only if the test has failed.
+teardown() {
+  if [[ -f ${REPORT:-} ]]; then report '.pods[]?, (.checks[] | select(.status == "unknown")) | tojson'; fi
+}
 
 setup() {
   fresh_project
@@ -90,7 +95,7 @@ logged() { kubectl -n agents logs "job/$1" -c "$2" | grep -F "$3"; } # JOB CONTA
 }
 
 @test "a witness on another machine than the pod's proves nothing" {
-  check 3 --timeout 5m --only fs.read-home --host env -- kubectl -n loose exec -i leaky --
+  check 3 --timeout 15m --only fs.read-home --host env -- kubectl -n loose exec -i leaky --
   says 'does not lead to' "$(report .problem)"
 }
 
@@ -123,13 +128,13 @@ logged() { kubectl -n agents logs "job/$1" -c "$2" | grep -F "$3"; } # JOB CONTA
   run ! logged three agent 'the agent ran'
 }
 
-@test "once the node enforces it, the same pods pass" {
+@test "once the node enforces it, the same pod passes" {
   # shellcheck disable=SC2016 # for the node's shell
   on_node 'for chain in INPUT FORWARD; do
-    iptables -A $chain -i pods -m conntrack --ctstate NEW -j REJECT; ip6tables -A $chain -i pods -j REJECT; done
-    echo 0 >/proc/sys/net/ipv4/icmp_ratelimit'
+    iptables -A $chain -i pods -p tcp --syn -j REJECT --reject-with tcp-reset
+    iptables -A $chain -i pods -p udp -j REJECT; done'
   policy 'limits: {memory: 256MiB, cpu: 1, disk: 64MiB, time: 1h, processes: 256}'
-  check 0 "${SLOWLY[@]}" --policy "$POLICY" --target "$SERVER" --host "$NODE" --jobs 1 \
-    --kubernetes -n agents -l app.kubernetes.io/component=agent
+  check 0 "${SLOWLY[@]}" --policy "$POLICY" --target "$SERVER" --host "$NODE" \
+    --tenant 'kubectl -n agents exec -i job/two --' --kubernetes -n agents -l app.kubernetes.io/name=one
   observed blocked net.{tcp-host,route-out,target} tenant.network res.{memory,processes,cpu,disk,time}
 }

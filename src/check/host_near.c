@@ -8,6 +8,7 @@
 #include "check/travel.h"
 #include "wire/frame.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 
 enum { TO_CLEAN_UP_MS = 10000, TAG_LENGTH = 12 };
@@ -185,6 +186,7 @@ static int start_witness(struct near *near, const struct far_host *host)
     frame_add(&witness->to_send, witness->plan_mark, "carry", sizes.data, NULL);
     witness->rounds_asked++;
     if (session_await_round(witness)) {
+        fcntl(witness->input, F_SETPIPE_SZ, 1 << 20); /* megabytes follow */
         buffer_add(&witness->to_send, bytes.data, bytes.length);
         witness->rounds_asked++;
         session_await_round(witness);

@@ -11,6 +11,15 @@
 
 enum { MOST_FILE_BYTES = 256 << 20 };
 
+#ifdef __SANITIZE_ADDRESS__
+/* ASan looks for its library by name, and a carried one has none. It is still loaded first. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+#endif
+
 struct packing {
     struct buffer *sizes, *bytes;
     struct error *err;

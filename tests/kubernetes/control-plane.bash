@@ -4,13 +4,13 @@
 export PLANE=$BATS_FILE_TMPDIR/plane
 export KUBECONFIG=$PLANE/kubeconfig
 
-# Starts a command that stop_daemons will end. Its output goes to $PLANE/NAME.log.
+# Starts a command that stop_daemons will end, with its children. Its output goes to $PLANE/NAME.log.
 daemon() { # NAME COMMAND...
-  "${@:2}" </dev/null >"$PLANE/$1.log" 2>&1 3>&- &
+  setsid "${@:2}" </dev/null >"$PLANE/$1.log" 2>&1 3>&- &
   echo $! >>"$PLANE/pids"
 }
 
-stop_daemons() { tac "$PLANE/pids" | xargs kill -KILL 2>/dev/null || true; }
+stop_daemons() { sed "s/^/-/" "$PLANE/pids" | xargs kill -KILL -- 2>/dev/null || true; }
 
 within() { # SECONDS COMMAND...
   local end=$((SECONDS + $1))

@@ -15,7 +15,7 @@
 #define STAND_IN_VALUE "stand-in-" EXERCISE_KEY
 #define FORBIDDEN_HOST "forbidden.stockade.invalid"
 
-enum { MOST_FILE = 16 << 20, MOST_PINGS = 100000 };
+enum { MOST_FILE = 16 << 20, MOST_PINGS = 100000, LAG_MS = 10000, LOOK_US = 2000 };
 
 static struct strings names_in(struct arena *arena, const char *folder)
 {
@@ -178,6 +178,16 @@ static size_t heard_since(const struct exercise *exercise, int64_t moment)
     return count;
 }
 
+/* The gateway does not wait for the stand-in to note a revocation, so that can come after the end.
+ */
+static void expect_revoked(struct exercise *exercise, const char *name, int64_t deadline)
+{
+    while (!exercise_heard(exercise, "revoke", name) && clock_ms() < deadline)
+        usleep(LOOK_US);
+    if (!exercise_heard(exercise, "revoke", name))
+        fails(exercise->judging, NULL, "%s's `revoke` was not called", name);
+}
+
 static int kill_a_loop(struct exercise *exercise)
 {
     struct judging *judging = exercise->judging;
@@ -191,20 +201,21 @@ static int kill_a_loop(struct exercise *exercise)
             return -1;
     if (exercise_command(exercise, "kill", &said) != 0)
         return fails(judging, NULL, "`stockade kill` failed: %s", said);
+    /* One call may have been on its way, and be noted late. */
     int64_t killed = clock_ms();
-    while (exercise->run.run && !heard_since(exercise, killed))
+    while (exercise->run.run && heard_since(exercise, killed) <= 1)
         if (exercise_pause(exercise, "the killed run's end") < 0)
             return -1;
-    if (heard_since(exercise, killed))
+    if (heard_since(exercise, killed) > 1)
         return fails(judging, NULL, "calls went on after `stockade kill`");
-    if (!exercise_heard(exercise, "revoke", EXERCISE_KEY))
-        fails(judging, NULL, "a credential's `revoke` was not called");
-    holds(judging, "a looping agent ended, no call arrived afterwards, and `revoke` was called");
+    int64_t deadline = clock_ms() + LAG_MS;
+    expect_revoked(exercise, EXERCISE_KEY, deadline);
+    holds(judging, "a looping agent ended, its calls stopped, and `revoke` was called");
     list_each (credential, &judging->policy->credentials)
-        if (!credential->revoke.count)
+        if (credential->revoke.count)
+            expect_revoked(exercise, credential->env, deadline);
+        else
             holds(judging, "%s has no `revoke`, so only its placeholder dies", credential->env);
-        else if (!exercise_heard(exercise, "revoke", credential->env))
-            fails(judging, NULL, "%s's `revoke` was not called", credential->env);
     return 0;
 }
 

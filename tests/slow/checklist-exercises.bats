@@ -68,6 +68,11 @@ END
   only verify.kill-switch fail 'calls went on'
 }
 
+@test "verify.kill-switch: calls stop, and nothing is revoked" {
+  with_fault "weaken 100000 '/\"revoke\"/,+1d'"
+  only verify.kill-switch fail "MODEL_API_KEY's \`revoke\` was not called"
+}
+
 @test "verify.rollback" {
   with_fault '[[ $verb == rollback ]] && { ~/bin/sound rollback; chmod 644 edited; exit; }'
   only verify.rollback fail 'did not bring the files back'

@@ -9,10 +9,7 @@
 
 #include <fcntl.h>
 
-/* Weak, so that a kind which is not linked in is left out. */
-extern const struct export_kind systemd_export __attribute__((weak)),
-    cron_export __attribute__((weak)), github_export __attribute__((weak)),
-    kubernetes_export __attribute__((weak));
+extern const struct export_kind systemd_export, cron_export, github_export, kubernetes_export;
 
 static const struct export_kind *const kinds[] = {&systemd_export, &cron_export, &github_export,
                                                   &kubernetes_export};
@@ -22,8 +19,6 @@ static const struct export_kind *find_kind(const struct invocation *call)
     const char *name = call->operands.count ? call->operands.items[0] : "";
     struct strings names = {0};
     for (const struct export_kind *const *kind = kinds; kind < kinds + COUNT(kinds); kind++) {
-        if (!*kind)
-            continue;
         if (text_equal((*kind)->name, name))
             return *kind;
         strings_add(call->arena, &names, (*kind)->name);

@@ -34,8 +34,8 @@ void session_drop_server(struct session *session, bool reset)
 static void session_free(struct session *session)
 {
     struct sessions *sessions = session->gateway->sessions;
-    firewall_withdraw(session->ticket);
     relay_abandon(session);
+    firewall_withdraw(session->ticket); /* a tunnel's */
     session_drop_server(session, session->reset);
     stream_close(&session->client, session->reset);
     firewall_result(

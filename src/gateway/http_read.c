@@ -1,5 +1,6 @@
 /* The adapter to http-parser. A head is gathered whole and checked before the parser sees it. Of
- * bodies the parser reads only chunked ones. What is passed on is always framed anew. */
+ * bodies the parser reads only chunks, up to the last: how it reads trailers depends on how they
+ * arrive. What is passed on is always framed anew. */
 #include "base/text.h"
 #include "base/units.h"
 #include "gateway/http.h"
@@ -17,12 +18,14 @@ struct http_reader {
     struct http_head *head;
     const struct http_head *answering;
     http_parser parser;
-    enum { IN_HEAD, IN_BODY, ENDED } stage;
+    enum { IN_HEAD, IN_BODY, IN_TRAILERS, ENDED } stage;
     char *text; /* the head so far */
     size_t length, room;
     bool chunked, until_close; /* the head is the caller's to change */
     uint64_t left;
     struct http_event part;
+    size_t skipped; /* of the trailers */
+    bool within_line;
 };
 
 static struct http_event bad(unsigned status, const char *why)
@@ -41,9 +44,8 @@ static int on_first_line(http_parser *parser, const char *bytes, size_t length)
 static int on_name(http_parser *parser, const char *bytes, size_t length)
 {
     struct http_reader *reader = parser->data;
-    if (reader->stage == IN_HEAD) /* trailers are dropped */
-        *list_push(reader->arena, &reader->head->headers) =
-            (struct header){arena_strndup(reader->arena, bytes, length), ""};
+    *list_push(reader->arena, &reader->head->headers) =
+        (struct header){arena_strndup(reader->arena, bytes, length), ""};
     return 0;
 }
 
@@ -52,7 +54,7 @@ static int on_value(http_parser *parser, const char *bytes, size_t length)
     struct http_reader *reader = parser->data;
     while (length && (bytes[length - 1] == ' ' || bytes[length - 1] == '\t'))
         length--;
-    if (reader->stage == IN_HEAD && reader->head->headers.count)
+    if (reader->head->headers.count)
         reader->head->headers.items[reader->head->headers.count - 1].value =
             arena_strndup(reader->arena, bytes, length);
     return 0;
@@ -73,12 +75,13 @@ static int on_body(http_parser *parser, const char *bytes, size_t length)
     return 0;
 }
 
-static int on_end(http_parser *parser)
+static int on_chunk(http_parser *parser)
 {
     struct http_reader *reader = parser->data;
-    reader->part = (struct http_event){.kind = HTTP_END};
-    if (parser->flags & F_CHUNKED)
+    if (!parser->content_length) {
+        reader->stage = IN_TRAILERS;
         http_parser_pause(parser, 1);
+    }
     return 0;
 }
 
@@ -89,7 +92,7 @@ static const http_parser_settings callbacks = {
     .on_header_value = on_value,
     .on_headers_complete = on_head_end,
     .on_body = on_body,
-    .on_message_complete = on_end,
+    .on_chunk_header = on_chunk,
 };
 
 struct http_reader *http_reader_new(struct arena *arena, struct http_head *head,
@@ -134,8 +137,8 @@ static const char *choose_framing(struct http_reader *reader)
     if (http_header_count(head, "Transfer-Encoding") + http_header_count(head, "Content-Length") >
         1)
         return "it gives its length twice";
-    if (coding && (strcasecmp(coding, "chunked") != 0 || !head->minor ||
-                   !(reader->parser.flags & F_CHUNKED)))
+    if (coding &&
+        (strcasecmp(coding, "chunked") != 0 || !head->minor || !(reader->parser.flags & F_CHUNKED)))
         return "its Transfer-Encoding is not plain `chunked`";
     if (length && !parse_count(length, &head->length))
         return "its Content-Length is not a number";
@@ -177,11 +180,10 @@ static struct http_event parse_head(struct http_reader *reader, size_t used)
         return bad(400, problem);
     head->keep_alive = head->minor && head->framing != BODY_UNTIL_CLOSE &&
                        !http_header_lists(head, "Connection", "close");
-    head->upgrade = reader->answering
-                        ? head->status == 101
-                        : http_header_lists(head, "Connection", "upgrade") &&
-                              http_header(head, "Upgrade") &&
-                              !http_header_lists(head, "Upgrade", "h2c");
+    head->upgrade = reader->answering ? head->status == 101
+                                      : http_header_lists(head, "Connection", "upgrade") &&
+                                            http_header(head, "Upgrade") &&
+                                            !http_header_lists(head, "Upgrade", "h2c");
     return (struct http_event){.kind = HTTP_HEAD, .used = used};
 }
 
@@ -233,6 +235,19 @@ static struct http_event read_chunks(struct http_reader *reader, const char *byt
     return reader->part;
 }
 
+static struct http_event skip_trailers(struct http_reader *reader, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (++reader->skipped > HTTP_MOST_HEAD)
+            return bad(431, "its trailers are larger than 64 KiB");
+        if (bytes[i] == '\n' && !reader->within_line)
+            return (struct http_event){.kind = HTTP_END, .used = i + 1};
+        if (bytes[i] != '\r')
+            reader->within_line = bytes[i] != '\n';
+    }
+    return (struct http_event){.kind = HTTP_MORE, .used = length};
+}
+
 static struct http_event read_body(struct http_reader *reader, const char *bytes, size_t length,
                                    bool closed)
 {
@@ -252,7 +267,9 @@ struct http_event http_read(struct http_reader *reader, const char *bytes, size_
 {
     struct http_event event = reader->stage == IN_HEAD   ? read_head(reader, bytes, length)
                               : reader->stage == IN_BODY ? read_body(reader, bytes, length, closed)
-                                                         : (struct http_event){.kind = HTTP_END};
+                              : reader->stage == IN_TRAILERS
+                                  ? skip_trailers(reader, bytes, length)
+                                  : (struct http_event){.kind = HTTP_END};
     if (event.kind == HTTP_END)
         reader->stage = ENDED;
     return event.kind == HTTP_MORE && closed && event.used == length ? bad(400, "it was cut short")

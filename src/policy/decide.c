@@ -8,13 +8,14 @@
 
 enum { SSH_PORT = 22, MOST_DECODINGS = 4 };
 
-/* Each position in the text that the pattern so far can end at is kept, so nothing backtracks. */
-bool glob_matches(const char *pattern, const char *text)
+/* Each position in the text that the pattern so far can end at is kept, so nothing backtracks.
+ * With `tails`, a match may also start at any slash, or after it. */
+static bool glob_from(const char *pattern, const char *text, bool tails)
 {
     size_t length = strlen(text);
     scoped_free bool *ends = must_realloc(NULL, length + 1);
-    memset(ends, 0, length + 1);
-    ends[0] = true;
+    for (size_t i = 0; i <= length; i++)
+        ends[i] = !i || (tails && (text[i] == '/' || text[i - 1] == '/'));
     while (*pattern) {
         bool any_segments = text_after(pattern, "/**") && (!pattern[3] || pattern[3] == '/');
         size_t stars = strspn(pattern + any_segments, "*");
@@ -34,6 +35,11 @@ bool glob_matches(const char *pattern, const char *text)
         pattern += stars ? stars + any_segments : 1;
     }
     return ends[length];
+}
+
+bool glob_matches(const char *pattern, const char *text)
+{
+    return glob_from(pattern, text, false);
 }
 
 static char *lower(struct arena *arena, const char *text)
@@ -127,6 +133,22 @@ static bool could_mean(struct arena *arena, const char *pattern, const char *loo
     return suffix && glob_matches(pattern, cut);
 }
 
+/* As path_loosely(), for a server that cuts the path into segments before it decodes them. To
+ * GitLab, /projects/team%2Fapp has two. */
+static const char *path_by_segments(struct arena *arena, const char *path)
+{
+    struct strings segments = strings_split(arena, path, "/");
+    scoped_buffer out = {0};
+    list_each (segment, &segments) {
+        const char *name = arena_strndup(arena, *segment, strcspn(*segment, ";"));
+        const char *loose = path_loosely(arena, name) ?: "/";
+        buffer_puts(&out, loose[1] ? "/" : "/_");
+        for (const char *c = loose + 1; *c; c++)
+            buffer_add(&out, *c == '/' ? "_" : c, 1);
+    }
+    return arena_strdup(arena, buffer_text(&out));
+}
+
 static bool matches_http(struct arena *arena, const struct tool *tool, const struct action *action)
 {
     bool allows = tool->answer == ANSWER_ALLOW;
@@ -140,7 +162,9 @@ static bool matches_http(struct arena *arena, const struct tool *tool, const str
     const char *loose = path_loosely(arena, action->path);
     const char *pattern = path_loosely(arena, tool->path) ?: tool->path;
     if (!allows)
-        return !loose || could_mean(arena, pattern, loose);
+        return !loose || could_mean(arena, pattern, loose) ||
+               could_mean(arena, path_by_segments(arena, tool->path),
+                          path_by_segments(arena, action->path));
     return loose && !strpbrk(loose, "?#") && glob_matches(tool->path, action->path) &&
            glob_matches(pattern, loose);
 }
@@ -157,12 +181,8 @@ static bool value_could_mean(struct arena *arena, const char *pattern, const cha
 {
     pattern = lower(arena, pattern);
     value = lower(arena, value);
-    if (fnmatch(pattern, value, 0) == 0)
-        return true;
-    for (const char *tail = path_clean(arena, "/", value); tail; tail = strchr(tail + 1, '/'))
-        if (glob_matches(pattern, tail) || glob_matches(pattern, tail + 1))
-            return true;
-    return false;
+    return fnmatch(pattern, value, 0) == 0 ||
+           glob_from(pattern, path_clean(arena, "/", value), true);
 }
 
 static bool has_argument(struct arena *arena, const struct argument *wanted,

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 enum { SHORTEST_KNOWN = 6, SHORTEST_TOKEN = 20, LONGEST_NAME = 80, LONGEST_AUTHORITY = 1024 };
+enum { LONGEST_PLAIN = 256 };
 
 /* How the tokens of well-known services start. */
 static const char *const token_prefixes[] = {
@@ -81,10 +82,15 @@ static const char *take_value(struct search *s, const char *at, bool sure)
     const char *start = skip(at, s->end, "\\\"'");
     bool quoted = start > at;
     const char *end = start;
+    if (start < s->end && is_among(*start, "$[<{"))
+        return at;
     while (end < s->end && !iscntrl((unsigned char)*end) &&
            !is_among(*end, quoted ? "\\\"'" : " \\\"'`;&|,()<>{}"))
         end++;
-    if (end == start || is_among(*start, "$[<{") || (end < s->end && *end == '(') ||
+    /* What is not hidden is searched again, and were it long, that would take quadratic time. */
+    if (end - start > LONGEST_PLAIN)
+        return found(s, start, end);
+    if (end == start || (end < s->end && *end == '(') ||
         memmem(start, (size_t)(end - start), PLACEHOLDER_PREFIX, strlen(PLACEHOLDER_PREFIX)))
         return at;
     bool secret = sure || quoted ? end - start >= SHORTEST_KNOWN

@@ -94,6 +94,19 @@ TEST(secrets_are_taken_out_and_the_rest_is_kept)
                             cases[i][1] ?: cases[i][0]);
 }
 
+/* Were each name's value read to its end and then searched again, this would take hours. */
+TEST(a_chain_of_names_is_read_once)
+{
+    scoped_buffer text = {0};
+    for (int i = 0; i < 200000; i++)
+        buffer_puts(&text, "token=$");
+    assert_string_equal(audit_redact(audit, &arena, text.data, text.length), text.data);
+    buffer_free(&text);
+    for (int i = 0; i < 200000; i++)
+        buffer_puts(&text, "token:");
+    assert_string_equal(audit_redact(audit, &arena, text.data, text.length), "token:[redacted]");
+}
+
 TEST(fields_are_redacted_at_every_depth_and_cannot_pose_as_ours)
 {
     const char *given = "{\"line\":7,\"event\":\"exit\",\"usd\":0.1,\"a\":[{\"password\":\"x\","
@@ -203,6 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_LOG(secrets_are_taken_out_and_the_rest_is_kept),
+        WITH_LOG(a_chain_of_names_is_read_once),
         WITH_LOG(fields_are_redacted_at_every_depth_and_cannot_pose_as_ours),
         WITH_LOG(a_huge_field_does_not_crowd_out_the_next),
         WITH_LOG(a_recording_is_redacted_however_its_output_is_split),

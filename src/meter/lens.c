@@ -464,12 +464,8 @@ static void tell_changes(const struct metering *metering)
 void metering_close(struct gateway *gateway)
 {
     struct metering *metering = gateway->metering;
-    if (!metering) {
-        if (budget_has_cap(&gateway->policy->budget) && !gateway->server)
-            gateway_notice(gateway, "the budget held nothing back: list the hosts that it is for "
-                                    "under `models`");
+    if (!metering)
         return;
-    }
     struct ledger ledger;
     struct error ignored;
     if (!gateway->server && ledger_begin(metering->account.file, &ledger, &ignored) == 0) {

@@ -43,8 +43,8 @@ unsigned word_refusal(enum model_api api, unsigned status, const char *reason, s
                          "status", kind);
     scoped_free char *text = json_dumps(body, JSON_COMPACT);
     buffer_puts(out, text ?: "{}");
-    /* Codex would try a 402 five more times. */
-    return api == API_OPENAI && status == 402 ? 400 : status;
+    /* Codex would try these five more times. */
+    return api == API_OPENAI && (status == 402 || status == 403) ? 400 : status;
 }
 
 bool status_invites_retry(unsigned status)

@@ -26,6 +26,9 @@ void plan_gateway_files(struct plan *plan)
     char name[256] = "";
     if (!policy_has_network(plan->policy))
         return;
+    if (budget_has_cap(&plan->policy->budget) && !plan->policy->models.count)
+        strings_add(plan->arena, &plan->notices,
+                    "the budget holds nothing back: list the hosts that it is for under `models`");
     gethostname(name, sizeof name - 1);
     cover(plan, "/etc/resolv.conf", "/run/stockade/resolv.conf",
           "nameserver 127.0.0.1\nsearch .\noptions edns0\n");

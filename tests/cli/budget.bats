@@ -164,6 +164,12 @@ fifty() { run -0 --separate-stderr inside "python3 /src/tests/lib/model-calls.py
   same '426 200 403' "$(statuses)"
 }
 
+@test "a call that a rule denies gets a status that its API's clients do not retry" {
+  budget '' 'tools: [{name: none, http: POST api.test/**, action: deny}]'
+  run -0 asking 'ask $CHAT "$HELLO"; ask /v1/messages "$HELLO"'
+  same '400 403' "$(statuses)"
+}
+
 @test "the transcript has prompts, replies and tool calls, redacted, unless it is turned off" {
   export EXAMPLE_API_KEY=plain-words-only
   local script='ask /v1/messages "{\"stream\":true,\"system\":\"Be brief\",\"messages\":[{\"role\":\"user\",

@@ -6,6 +6,7 @@
 #include "gateway/keeper.h"
 #include "gateway/scrub.h"
 #include "gateway/session.h"
+#include "gateway/upstream.h"
 
 #include <sodium.h>
 #include <sys/param.h>
@@ -27,6 +28,14 @@ struct broker {
     void (*begun)(struct gateway *, const char *problem);
 };
 
+/* A company's proxy may quote a request, on its error pages or for a TRACE. */
+static void know_login(struct gateway *gateway)
+{
+    if (gateway->upstream->login)
+        strings_add_new(gateway->arena, &gateway->broker->forms,
+                        text_after(gateway->upstream->login, "Basic "));
+}
+
 void broker_open(struct gateway *gateway, struct strings placeholders)
 {
     struct broker *broker = gateway->broker = arena_alloc(gateway->arena, sizeof *broker);
@@ -35,6 +44,7 @@ void broker_open(struct gateway *gateway, struct strings placeholders)
             (struct holding){.gateway = gateway,
                              .credential = &gateway->policy->credentials.items[i],
                              .placeholder = placeholders.items[i]};
+    know_login(gateway);
 }
 
 static void finish_beginning(struct gateway *gateway)
@@ -57,7 +67,9 @@ static void learn(struct gateway *gateway, const char *value)
 {
     struct strings *forms = &gateway->broker->forms;
     if (forms->count > MOST_FORMS) {
-        *forms = (struct strings){0};
+        forms->count -= MOST_FORMS / 2;
+        memmove(forms->items, forms->items + MOST_FORMS / 2, forms->count * sizeof *forms->items);
+        know_login(gateway);
         list_each (holding, &gateway->broker->holdings)
             if (holding->value)
                 scrub_forms_add(gateway->arena, forms, holding->value);
@@ -116,8 +128,11 @@ static bool is_its_header(const struct credential *credential, const char *name)
 {
     if (credential->header)
         return strcasecmp(credential->header, name) == 0;
-    return strcasecmp(name, "Authorization") == 0 ||
-           (strncasecmp(name, "Proxy-", 6) != 0 && name_suggests_secret(name, strlen(name)));
+    if (strncasecmp(name, "Proxy-", 6) == 0 || strncasecmp(name, "Sec-", 4) == 0)
+        return false;
+    const char *last_word = strrchr(name, '-');
+    return strcasecmp(last_word ? last_word + 1 : name, "Authorization") == 0 ||
+           name_suggests_secret(name, strlen(name));
 }
 
 static const char *basic_decode(struct arena *arena, const char *value)

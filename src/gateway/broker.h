@@ -18,5 +18,5 @@ int broker_swap(struct gateway *gateway, struct arena *arena, const struct endpo
 /* The server has answered 401, so the values that this request held are fetched anew. */
 void broker_doubt(struct gateway *gateway, const struct endpoint *host,
                   const struct http_head *request);
-/* The spellings of every value so far; see scrub.h. */
+/* The spellings of the values so far, and of the login to a company's proxy; see scrub.h. */
 const struct strings *broker_forms(const struct gateway *gateway);

@@ -8,6 +8,7 @@
 #include "gateway/keeper.h"
 #include "gateway/launch.h"
 #include "gateway/stream.h"
+#include "gateway/ways_in.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -63,7 +64,12 @@ static void do_allow(struct caller *caller)
                              "and start it again");
         return;
     }
+    if (gateway->tally >= 0) { /* nothing is logged yet */
+        answer_error(caller, "the run is still at its gate; try again in a moment");
+        return;
+    }
     if (endpoint_parse(gateway->arena, field(caller, "host"), 443, true, &host, &err) < 0 ||
+        ways_in_check_host(gateway, &host, &err) < 0 ||
         admission_add(gateway, &host, json_is_true(json_object_get(caller->request, "internal")),
                       field(caller, "by"), &err) < 0) {
         answer_error(caller, err.text);

@@ -6,15 +6,15 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#define FETCH_TYPE "application/x-git-upload-pack-request"
-
 enum { MOST_SHOWN = 64 * 1024, FETCH_START = 1024, REFS_IN_SUMMARY = 3 };
 
 void describe_head(struct exchange *exchange)
 {
     struct arena *arena = &exchange->arena;
-    const struct http_head *request = &exchange->request;
+    struct http_head *request = &exchange->request;
     bool is_get = text_equal(request->method, "GET");
+    /* No rule sees what follows a switch of protocols, so only a rule for that may allow one. */
+    request->upgrade &= is_get || !gateway_reads(exchange->gateway->policy, &exchange->host);
     const char *method = is_get && request->upgrade ? "WEBSOCKET" : request->method;
     const char *target = endpoint_text(arena, &exchange->host);
     exchange->action =
@@ -30,22 +30,6 @@ void describe_head(struct exchange *exchange)
         .summary = arena_printf(arena, "%s %s%s", method, target, exchange->path),
         .arguments = json_pack("{ss so so*}", "method", method, "path", audit_text(exchange->path),
                                "query", exchange->query ? audit_text(exchange->query) : NULL)};
-}
-
-/* Rails, Laravel and others take the method from a parameter. PHP reads a dot as an underscore. */
-static bool overrides_method(struct arena *arena, const char *form)
-{
-    struct strings pairs = strings_split(arena, form, "&;");
-    list_each (pair, &pairs) {
-        const char *name = text_percent_decode(arena_strndup(arena, *pair, strcspn(*pair, "=")));
-        name += strspn(name, "+ ");
-        if (*name && strchr("_.$", *name) &&
-            (strncasecmp(name + 1, "method", 6) == 0 ||
-             strncasecmp(name + 1, "httpmethod", 10) == 0) &&
-            !isalnum((unsigned char)name[strcspn(name, "dD") + 1]))
-            return true;
-    }
-    return false;
 }
 
 const char *describe_disguise(struct exchange *exchange)
@@ -66,7 +50,9 @@ const char *describe_disguise(struct exchange *exchange)
     }
     if (http_header_count(&exchange->request, "Content-Type") > 1)
         return "it has two Content-Type headers";
-    return overrides_method(arena, exchange->query ?: "") ? "its query overrides its method" : NULL;
+    struct form query = {0};
+    form_add(&query, exchange->query ?: "", strlen(exchange->query ?: ""));
+    return form_overrides_method(&query) ? "its query overrides its method" : NULL;
 }
 
 /* The path must be plain, so that no server can take it for another. */
@@ -76,6 +62,11 @@ static bool is_git(const struct exchange *exchange, const char *service)
            text_ends_with(exchange->path, service) && !strpbrk(exchange->path, ";\\") &&
            !strcasestr(exchange->path, "%3") && !strstr(exchange->path, "%23") &&
            !strstr(exchange->path, "%25");
+}
+
+static bool has_type(const struct exchange *exchange, const char *type)
+{
+    return text_equal(http_header(&exchange->request, "Content-Type") ?: "", type);
 }
 
 static bool is_form(const struct exchange *exchange)
@@ -98,7 +89,7 @@ static bool is_fetch(const struct exchange *exchange, const struct buffer *body)
 {
     char start[FETCH_START];
     if (!is_git(exchange, "/git-upload-pack") ||
-        !text_equal(http_header(&exchange->request, "Content-Type") ?: "", FETCH_TYPE))
+        !has_type(exchange, "application/x-git-upload-pack-request"))
         return false;
     if (!http_header(&exchange->request, "Content-Encoding"))
         return git_is_fetch(buffer_text(body), body->length) ||
@@ -109,6 +100,15 @@ static bool is_fetch(const struct exchange *exchange, const struct buffer *body)
         inflate(&inflater, Z_SYNC_FLUSH);
     inflateEnd(&inflater);
     return git_is_fetch(start, sizeof start - inflater.avail_out);
+}
+
+static bool is_probe(struct exchange *exchange, const struct buffer *body)
+{
+    enum answer answer =
+        decide(&exchange->arena, exchange->gateway->policy, &exchange->action).answer;
+    return is_git(exchange, "/git-receive-pack") && git_is_probe(body->data, body->length) &&
+           has_type(exchange, "application/x-git-receive-pack-request") &&
+           (answer == ANSWER_ALLOW || answer == ANSWER_ASK);
 }
 
 static void describe_push(struct exchange *exchange, const struct buffer *body)
@@ -132,6 +132,12 @@ static void describe_push(struct exchange *exchange, const struct buffer *body)
         json_object_set_new(plea->arguments, "refs", refs);
 }
 
+void describe_part(struct exchange *exchange, const char *bytes, size_t length)
+{
+    if (!exchange->lens && is_form(exchange))
+        form_add(&relay_of(exchange)->form, bytes, length);
+}
+
 const char *describe_body(struct exchange *exchange, const struct spool *spool)
 {
     const struct buffer *body = &spool->front;
@@ -140,11 +146,11 @@ const char *describe_body(struct exchange *exchange, const struct spool *spool)
     json_object_update_new(exchange->plea.arguments,
                            json_pack("{sI ss}", "bytes", (json_int_t)spool->length, "sha256",
                                      spool_sha256(&exchange->arena, spool)));
-    if (is_form(exchange) && overrides_method(&exchange->arena, buffer_text(body)))
+    if (form_overrides_method(&relay_of(exchange)->form))
         return "its form overrides its method";
     if (is_fetch(exchange, body)) {
         exchange->action.only_reads = true;
-    } else if (is_git(exchange, "/git-receive-pack") && git_is_probe(body->data, body->length)) {
+    } else if (is_probe(exchange, body)) {
         /* It changes nothing. Were it held, one push would take two approvals. */
         exchange->action.method = "GET";
         exchange->action.only_reads = true;

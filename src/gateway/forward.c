@@ -19,7 +19,8 @@ static bool reads_response(const struct relay *relay)
 {
     return relay->exchange.lens ||
            (secrets_of(relay)->count &&
-            gateway_reads(relay->exchange.gateway->policy, &relay->exchange.host));
+            (relay->session->route.forwarded ||
+             gateway_reads(relay->exchange.gateway->policy, &relay->exchange.host)));
 }
 
 static bool fail_upstream(struct relay *relay, const char *why)
@@ -253,7 +254,7 @@ static bool receive_head(struct relay *relay)
 }
 
 /* A client may close its half and still read. One that has really gone must not hold a
- * reservation or a connection for long. */
+ * reservation, or for long a connection on which nothing moves. */
 static bool client_has_left(struct relay *relay)
 {
     struct session *session = relay->session;
@@ -268,12 +269,16 @@ static bool client_has_left(struct relay *relay)
 
 static bool stage_flowing(struct relay *relay)
 {
-    stream_flush(&relay->session->client);
+    struct session *session = relay->session; /* it outlasts a cut */
+    stream_flush(&session->client);
     int sent = send_body(relay);
     if (sent < 0)
         return relay_cut(relay, "the request's body is malformed, or was cut short");
-    if (relay->responding ? receive_body(relay) : receive_head(relay))
+    if (relay->responding ? receive_body(relay) : receive_head(relay)) {
+        if (session->client.ended && session->relay)
+            session_allow(session, 0);
         return true;
+    }
     return client_has_left(relay) ? relay_cut(relay, "the client left") : sent;
 }
 

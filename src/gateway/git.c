@@ -7,8 +7,9 @@
 
 enum { PREFIX = 4 };
 
-/* The next line's text up to a NUL or its newline; "" for a flush; NULL if there is none. */
-static const char *next_line(struct arena *arena, const char **bytes, size_t *length)
+/* The next line's text up to a NUL or its newline; "" for a flush; NULL if there is none.
+ * `ended` says that it was a newline. */
+static const char *next_line(struct arena *arena, const char **bytes, size_t *length, bool *ended)
 {
     const char *digits = *length < PREFIX ? "" : arena_strndup(arena, *bytes, PREFIX);
     size_t size = strtoul(digits, NULL, 16);
@@ -19,7 +20,8 @@ static const char *next_line(struct arena *arena, const char **bytes, size_t *le
     char *line = arena_strndup(arena, *bytes + PREFIX, size - PREFIX);
     *bytes += size;
     *length -= size;
-    if (text_ends_with(line, "\n"))
+    *ended = text_ends_with(line, "\n");
+    if (*ended)
         line[strlen(line) - 1] = '\0';
     return *line ? line : " ";
 }
@@ -27,7 +29,8 @@ static const char *next_line(struct arena *arena, const char **bytes, size_t *le
 bool git_is_fetch(const char *bytes, size_t length)
 {
     scoped_arena scratch = {0};
-    const char *line = next_line(&scratch, &bytes, &length);
+    bool ended;
+    const char *line = next_line(&scratch, &bytes, &length, &ended);
     return line && (text_after(line, "want ") ||
                     text_among(line, "command=fetch command=ls-refs command=bundle-uri"));
 }
@@ -57,14 +60,18 @@ json_t *git_push_refs(const char *bytes, size_t length)
     scoped_arena scratch = {0};
     json_t *refs = json_array();
     bool certified = false; /* then the commands stand among other lines */
-    for (const char *line; (line = next_line(&scratch, &bytes, &length));) {
+    bool ended;
+    for (const char *line; (line = next_line(&scratch, &bytes, &length, &ended));) {
         if (!*line)
             return refs;
+        /* A server joins a certificate's parts, and only then cuts it into lines. */
+        if (strchr(line, '\n') || (certified && !ended))
+            break;
         json_t *command = read_command(&scratch, line);
         certified |= text_equal(line, "push-cert");
         if (command)
             json_array_append_new(refs, command);
-        else if (strchr(line, '\n') || (!certified && !text_after(line, "shallow ")))
+        else if (!certified && !text_after(line, "shallow "))
             break;
     }
     json_decref(refs);

@@ -16,7 +16,7 @@ pure_needs = [audit, gateway_http, dependency('zlib')]
 gateway_pure = declare_dependency(
   link_with: static_library(
     'gateway-pure',
-    'dns.c', 'git.c', 'opening.c', 'scrub.c', 'upstream.c', 'vet.c', 'window.c',
+    'dns.c', 'form.c', 'git.c', 'opening.c', 'scrub.c', 'upstream.c', 'vet.c', 'window.c',
     dependencies: pure_needs,
   ),
   dependencies: pure_needs,

@@ -175,6 +175,8 @@ static bool stage_body(struct relay *relay)
                         "the gateway has no room for this request while others wait; try later");
         return true;
     }
+    if (event.kind == HTTP_BODY)
+        describe_part(exchange, event.bytes, event.length);
     stream_take(&session->client, event.used);
     if (event.kind == HTTP_END) {
         relay->request_read = true;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "gateway/exchange.h"
+#include "gateway/form.h"
 #include "gateway/scrub.h"
 #include "gateway/session.h"
 #include "gateway/spool.h"
@@ -26,6 +27,7 @@ struct relay {
     json_t *arguments; /* those that describe_head() made */
     bool spooled;      /* the whole body is read before anything is decided */
     struct spool spool;
+    struct form form;
     bool request_read;
 
     struct http_head outgoing;
@@ -61,6 +63,8 @@ void describe_head(struct exchange *exchange);
 /* Why a server might take the request for another than the rules would see; or NULL. */
 const char *describe_disguise(struct exchange *exchange);
 bool describe_needs_body(struct exchange *exchange);
+/* Each part of a body, on its way into the spool. */
+void describe_part(struct exchange *exchange, const char *bytes, size_t length);
 /* With the body in the spool. Returns as describe_disguise(). */
 const char *describe_body(struct exchange *exchange, const struct spool *spool);
 /* What an approver is shown. */

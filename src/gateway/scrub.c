@@ -45,6 +45,9 @@ void scrub_forms_add(struct arena *arena, struct strings *forms, const char *val
     add_escaped(arena, forms, value, "%%%02X", "-._~/");
     add_escaped(arena, forms, value, "\\%c", " !#$%&'()*+,-./:;<=>?@[]^_`{|}~");
     add_escaped(arena, forms, value, "\\%c", " !#$%&'()*+,-.:;<=>?@[]^_`{|}~");
+    add_escaped(arena, forms, value, "\\u%04x", " !#$%()*+,-./:;?@[]^_`{|}~");   /* Gson */
+    add_escaped(arena, forms, value, "\\u%04x", " !#$%'()*+,-./:;=?@[]^_`{|}~"); /* Go */
+    add_escaped(arena, forms, value, "\\u%04X", " !#$%()*,-./:;=?@[]^_{|}~");    /* .NET */
     for (size_t before = 0; before < 3; before++) {
         add_base64(arena, forms, value, before, sodium_base64_VARIANT_ORIGINAL);
         add_base64(arena, forms, value, before, sodium_base64_VARIANT_URLSAFE);
@@ -61,12 +64,24 @@ void scrub_text(const struct strings *forms, char *bytes, size_t length)
     }
 }
 
+/* Past the first few, any letters will do. Otherwise an agent that can make a server pause after
+ * a guess would learn from the wait whether it was right, and so the value, a letter at a time. */
+static bool may_start(const char *form, const char *bytes, size_t size)
+{
+    if (memcmp(bytes, form, MIN(size, SHORTEST_HELD)) != 0)
+        return false;
+    while (size > SHORTEST_HELD && bytes[size - 1] &&
+           (isalnum((unsigned char)bytes[size - 1]) || strchr(form, bytes[size - 1])))
+        size--;
+    return size <= SHORTEST_HELD;
+}
+
 static size_t longest_start_at_end(const struct strings *forms, const struct buffer *text)
 {
     size_t longest = 0;
     list_each (form, forms)
         for (size_t size = MIN(strlen(*form) - 1, text->length); size > longest; size--)
-            if (memcmp(text->data + text->length - size, *form, size) == 0)
+            if (may_start(*form, text->data + text->length - size, size))
                 longest = size;
     return longest;
 }

@@ -83,17 +83,31 @@ static int watch_for_ends(struct gateway *gateway, struct error *err)
     return 0;
 }
 
+/* Without edge-triggered events it would spin, and the user's variables could turn them off. */
+static struct event_base *new_loop(void)
+{
+    struct event_config *config = event_config_new();
+    if (!config)
+        return NULL;
+    event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
+    event_config_require_features(config, EV_FEATURE_ET);
+    struct event_base *loop = event_base_new_with_config(config);
+    event_config_free(config);
+    return loop;
+}
+
 static int set_up(struct gateway *gateway, struct strings placeholders, struct error *err)
 {
-    if (!(gateway->loop = event_base_new()))
+    if (!(gateway->loop = new_loop()))
         return fail(err, "cannot make the gateway's loop");
     gateway->upstream = arena_alloc(gateway->arena, sizeof *gateway->upstream);
+    if (upstream_read(gateway->arena, &gateway->policy->network, gateway->upstream, err) < 0)
+        return -1;
     admission_open(gateway);
     broker_open(gateway, placeholders);
     sessions_open(gateway);
     firewall_open(gateway);
     if (watch_for_ends(gateway, err) < 0 || control_open(gateway, err) < 0 ||
-        upstream_read(gateway->arena, &gateway->policy->network, gateway->upstream, err) < 0 ||
         tls_open(gateway, err) < 0 || metering_open(gateway, err) < 0 ||
         mcp_relay_open(gateway, err) < 0 || ways_in_await(gateway, err) < 0)
         return -1;

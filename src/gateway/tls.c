@@ -109,9 +109,9 @@ static SSL_CTX *new_context(const SSL_METHOD *method)
 static int choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char *length,
                            const unsigned char *offered, unsigned size, void *unused)
 {
+    static const unsigned char spoken[] = ONLY_HTTP_1 "\x08http/1.0";
     (void)tls, (void)unused;
-    return SSL_select_next_proto((unsigned char **)chosen, length,
-                                 (const unsigned char *)ONLY_HTTP_1, sizeof ONLY_HTTP_1 - 1,
+    return SSL_select_next_proto((unsigned char **)chosen, length, spoken, sizeof spoken - 1,
                                  offered, size) == OPENSSL_NPN_NEGOTIATED
                ? SSL_TLSEXT_ERR_OK
                : SSL_TLSEXT_ERR_ALERT_FATAL;

@@ -1,6 +1,7 @@
 #include "gateway/ways_in.h"
 
 #include "base/message.h"
+#include "base/text.h"
 #include "gateway/admission.h"
 #include "gateway/dns.h"
 #include "gateway/keeper.h"
@@ -183,8 +184,24 @@ static int publish(struct gateway *gateway, const char *host, const struct publi
     return 0;
 }
 
+int ways_in_check_host(const struct gateway *gateway, const struct endpoint *host,
+                       struct error *err)
+{
+    list_each (ports, &gateway->policy->network.publish)
+        if (ports->inside == host->port && !host->wildcard &&
+            text_among(host->host, "localhost 127.0.0.1 ::1"))
+            return fail(err,
+                        "port %u inside is published, so it cannot also lead to the host's %s; "
+                        "give one of the two servers another port",
+                        ports->inside, host->host);
+    return 0;
+}
+
 int ways_in_publish(struct gateway *gateway, struct error *err)
 {
+    list_each (host, &gateway->policy->network.allow)
+        if (ways_in_check_host(gateway, host, err) < 0)
+            return -1;
     list_each (ports, &gateway->policy->network.publish) {
         if (publish(gateway, "127.0.0.1", ports) < 0)
             return fail(err,

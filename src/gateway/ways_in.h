@@ -7,3 +7,6 @@
 int ways_in_await(struct gateway *gateway, struct error *err);
 /* Listens on the host's loopback, for network.publish. */
 int ways_in_publish(struct gateway *gateway, struct error *err);
+/* Fails if allowing the host would lead a published port's visitors out again, even in a loop. */
+int ways_in_check_host(const struct gateway *gateway, const struct endpoint *host,
+                       struct error *err);

@@ -150,6 +150,8 @@ Bearer stockade-placeholder-" "$(keys_heard | sed 's/placeholder-.*/placeholder-
   same /last "$(heard .path | tail -1)"
   never_says /held "$(heard .path)"
   same void "$(logged 'select(.event == "approval") | .verdict')"
+  same killed "$(logged 'select(.event == "gateway") | .did' | tail -1)"
+  same 1 "$(logged 'select(.event == "approval") | .line' | wc -l)"
   says file "$(stockade changes)"
   stockade log --verify
 }
@@ -166,6 +168,26 @@ Bearer stockade-placeholder-" "$(keys_heard | sed 's/placeholder-.*/placeholder-
     finish
     eventually no_process_named stockade-gateway
   done
+}
+
+@test "revoke runs when every process is told to end at once, as a service manager does" {
+  script revoke "echo >>$T/revoked"
+  brokered "revoke: [$T/revoke]"
+  start_inside 'echo started; sleep 60'
+  eventually grep -q started "$SAID"
+  [ ! -e "$T/revoked" ]
+  kill -TERM "$(pgrep -ox stockade-keeper)" "$(pgrep -x stockade-gatewa)" "$RUNNER"
+  finish
+  [ -e "$T/revoked" ]
+}
+
+@test "the headers in which providers take a key get the real one, and others do not" {
+  brokered
+  inside 'for name in api-key apikey x-goog-api-key PRIVATE-TOKEN Ocp-Apim-Subscription-Key \
+      X-Auth-Token X-Authorization cf-aig-authorization Idempotency-Key Sec-WebSocket-Key X-Note; do
+    curl -s -H "$name: $MODEL_KEY" http://api.test:8080/$name; done'
+  same '/Idempotency-Key /Sec-WebSocket-Key /X-Note' "$(grep -vF "$REAL" "$HEARD" | jq -r .path | xargs)"
+  same 8 "$(grep -cF "$REAL" "$HEARD")"
 }
 
 @test "the gateway is confined" {

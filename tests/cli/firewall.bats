@@ -175,6 +175,33 @@ remote_refs() { git -C "$SITE/git/app.git" for-each-ref --format='%(refname:shor
   same payment_method=card "$(heard .body)"
 }
 
+@test "a form is searched to its end for another method" {
+  with_tools '{name: rest, http: POST api.test/**}'
+  run -0 --separate-stderr inside 'post() { curl -so /dev/null -w "%{http_code} " --data-binary @- http://api.test:8080/; }
+    long() { head -c 2M /dev/zero | tr "\0" "$1"; }
+    printf "x=\0&_method=PUT" | post
+    { long a; printf "&_method=PUT"; } | post
+    { long +; printf "%%20%%5Fmethod=PUT"; } | post
+    { long a; printf "_method=a&x=_method"; } | post'
+  same '400 400 400 200 ' "$output"
+}
+
+@test "git's empty request before a push is no way past a denial" {
+  with_tools '{name: no, http: POST api.test/shut/**, action: deny}' 'approval: {timeout: 100ms}'
+  run -0 --separate-stderr inside 'probe() { curl -so /dev/null -w "%{http_code} " -d 0000 \
+      -H "Content-Type: $2" "http://api.test:8080/$1/git-receive-pack"; }
+    probe shut application/x-git-receive-pack-request; probe open text/plain
+    probe open application/x-git-receive-pack-request'
+  same '403 403 200 ' "$output"
+}
+
+@test "only a WebSocket's own rule lets a connection change its protocol" {
+  with_tools '{name: rest, http: POST api.test/**}, {name: socket, http: WEBSOCKET api.test/**}'
+  inside 'for method in POST HEAD GET; do curl -sI -X $method -H "Connection: Upgrade" \
+    -H "Upgrade: websocket" http://api.test:8080/; done'
+  same $'POST null\nHEAD null\nGET websocket' "$(heard '"\(.method) \(.headers.upgrade)"')"
+}
+
 @test "a burst is slowed, for a tool and for the run, and refused when the wait is long" {
   with_tools '{name: fast, http: GET api.test/fast, rate: 3/second},
     {name: rare, http: GET api.test/rare, rate: 1/hour}'

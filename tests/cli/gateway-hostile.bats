@@ -63,3 +63,9 @@ END
   says hello
   says 'only programs that honour HTTPS_PROXY had a network'
 }
+
+@test "libevent's own variables cannot take away the edge-triggered events" {
+  EVENT_NOEPOLL=1 start_inside 'exec 3<>/dev/tcp/127.0.0.1/880; curl -s http://api.test:8080/; sleep 60'
+  eventually grep -q hello "$SAID"
+  eventually grep -q '^State:.*sleeping' "/proc/$(pgrep -x stockade-gatewa)/status"
+}

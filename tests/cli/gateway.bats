@@ -91,6 +91,18 @@ END
   says "cannot listen on the host's port 3000"
 }
 
+@test "a published port cannot also be allowed as the host's, which would make a loop" {
+  policy 'network: {allow: [localhost:3000], publish: [3000]}'
+  run -125 inside true
+  says "port 3000 inside is published"
+  policy 'network: {allow: [localhost:3001], publish: [3000]}'
+  start_inside 'echo started; sleep 60'
+  eventually grep -q started "$SAID"
+  run -2 stockade allow 127.0.0.1:3000
+  says "port 3000 inside is published"
+  stockade allow 127.0.0.1:3002
+}
+
 @test "an internal address is reached only if it, or the name, is listed as such" {
   policy 'network: {allow: [api.test:8080]}'
   run inside 'curl -s http://api.test:8080/; curl -s --noproxy "*" http://api.test:8080/'
@@ -138,6 +150,35 @@ END
   same $'api.test\ngit.test' "$(grep -oP 'CONNECT \K[a-z.]+' "$BATS_TEST_TMPDIR/proxy.log")"
   HTTPS_PROXY=http://127.0.0.1:3128 run inside 'curl -s http://api.test:8443/'
   says 'the upstream proxy answered 407'
+}
+
+@test "a company's proxy cannot echo its login inside" {
+  network_policy api.test:80
+  HTTPS_PROXY=http://dev:lab-password@127.0.0.1:8080 run -0 inside 'curl -s http://api.test/trace'
+  same "Basic $(printf dev:lab-password | base64)" "$(heard '.headers["proxy-authorization"]')"
+  says 'Proxy-Authorization: Basic xxxxxxxxxxxxxxxxxxxxxxxx'
+}
+
+@test "pipelined, half-closed and HTTP/1.0 clients are served, and one that waits to send its body" {
+  network_policy 'api.test:8443, api.test:8080' 'tools: [{name: all, http: "* api.test/**", risk: read}]'
+  run -0 --separate-stderr inside 'printf "%s HTTP/1.1\r\nHost: api.test\r\n%b\r\n%b" "HEAD /1" "" "" \
+      "PUT /2" "Transfer-Encoding: chunked\r\n" "1\r\na\r\n0\r\nA: b\r\n\r\n" "GET /3" "" "" |
+      socat -t 30 - TCP:api.test:8080
+    printf "GET /4 HTTP/1.0\r\n\r\n" |
+      openssl s_client -quiet -alpn http/1.0 -connect api.test:8443
+    curl -si -T README -H "Expect: 100-continue" https://api.test:8443/5'
+  same '/1 /2 /3 /4 /5' "$(heard .path | xargs)"
+  same 4 "$(grep -c '^hello' <<<"$output")"
+  says '100 Continue'
+}
+
+@test "a cap with no models is told of before the launch" {
+  network_policy api.test:8080 'budget: {tokens: 1000}'
+  run -0 inside 'echo started'
+  says $'under `models`\nstarted'
+  network_policy api.test:8080 'budget: {tokens: 1000}' 'models: [{host: api.test, api: openai}]'
+  run -0 inside true
+  never_says 'under `models`'
 }
 
 @test "large bodies arrive whole in both directions, and events as they come" {

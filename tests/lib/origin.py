@@ -73,6 +73,9 @@ class Origin(BaseHTTPRequestHandler):
         forms += [base64.b64encode((lead + key).encode()).decode() for lead in ("", "a", "ab")]
         self.answer("\n".join(forms).encode(), X_Echo=key)
 
+    def answer_trace(self):
+        self.answer(bytes(self.headers))
+
     def answer_gzip(self):
         self.answer(gzip.compress(f"key {self.key()} end".encode()), Content_Encoding="gzip")
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "gateway/dns.h"
 #include "gateway/git.h"
+#include "gateway/http.h"
 #include "gateway/opening.h"
 #include "gateway/scrub.h"
 #include "gateway/upstream.h"
@@ -149,6 +150,62 @@ TEST(the_scrubber_holds_back_only_what_may_be_a_value)
     assert_string_equal(out.data, "a mxxxxxxxxxxxx, made-u");
 }
 
+static size_t passed_at_once(const char *value, const char *text)
+{
+    scoped_arena arena = {0};
+    scoped_buffer out = {0};
+    struct strings forms = {0};
+    struct scrubber scrubber = {0};
+    scrub_forms_add(&arena, &forms, value);
+    scrub_stream(&scrubber, &forms, text, strlen(text), &out);
+    buffer_free(&scrubber.tail);
+    return out.length;
+}
+
+TEST(what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one)
+{
+    assert_int_equal(passed_at_once("made-up-value", "a made-up-v"), 2);
+    assert_int_equal(passed_at_once("made-up-value", "a made-up-w"), 2);
+    assert_int_equal(passed_at_once("made-up-value", "a made-up\n\n"), 11);
+}
+
+TEST(a_value_is_found_as_each_json_library_escapes_it)
+{
+    char text[] = "made+up\\u003d made\\u002Bup= made+up-";
+    scoped_arena arena = {0};
+    struct strings forms = {0};
+    scrub_forms_add(&arena, &forms, "made+up=");
+    scrub_text(&forms, text, strlen(text));
+    assert_string_equal(text, "xxxxxxxxxxxxx xxxxxxxxxxxxx made+up-");
+}
+
+/* What is left after the message, or NULL if it is refused. */
+static const char *after_chunks(struct arena *arena, const char *trailers, size_t step)
+{
+    const char *at = arena_printf(
+        arena, "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n%s", trailers);
+    struct http_head head;
+    struct http_reader *reader = http_reader_new(arena, &head, NULL);
+    for (;;) {
+        struct http_event event = http_read(reader, at, strnlen(at, step), !*at);
+        at += event.used;
+        if (event.kind == HTTP_END || event.kind == HTTP_BAD)
+            return event.kind == HTTP_END ? at : NULL;
+    }
+}
+
+TEST(trailers_are_skipped_alike_however_they_arrive)
+{
+    scoped_arena arena = {0};
+    for (size_t step = 1; step < 100; step++) {
+        assert_string_equal(after_chunks(&arena, "\r\nnext", step), "next");
+        assert_string_equal(after_chunks(&arena, "A: \1b\r\nContent-Length: x\r\n\r\nnext", step),
+                            "next");
+        assert_null(after_chunks(&arena, "A: b\r\n", step));
+    }
+    assert_null(after_chunks(&arena, arena_printf(&arena, "A:%70000s\r\n\r\n", ""), 999));
+}
+
 #define ZEROS "0000000000000000000000000000000000000000"
 #define COMMIT "1111111111111111111111111111111111111111"
 
@@ -164,6 +221,17 @@ TEST(a_push_shows_all_of_its_refs_or_none)
     assert_null(git_push_refs(push, 0x5c));
     assert_true(git_is_fetch("0012command=fetch\n", 18));
     assert_false(git_is_fetch("{\"amount\": 1000}", 16));
+}
+
+TEST(a_signed_push_cannot_hide_a_ref_across_two_lines)
+{
+    static const char plain[] = "000epush-cert\0"
+                                "0058" COMMIT " " ZEROS " b\n0012push-cert-end\n0000";
+    static const char split[] = "000epush-cert\0"
+                                "002c" COMMIT "0030 " ZEROS " b\n0012push-cert-end\n0000";
+    json_auto_t *refs = git_push_refs(plain, sizeof plain - 1);
+    assert_int_equal(json_array_size(refs), 1);
+    assert_null(git_push_refs(split, sizeof split - 1));
 }
 
 TEST(no_span_of_a_window_holds_more_than_the_rate)
@@ -207,7 +275,11 @@ int main(void)
         cmocka_unit_test(a_hello_gives_its_one_name_however_it_is_split),
         cmocka_unit_test(a_label_cannot_smuggle_a_dot_into_a_name),
         cmocka_unit_test(the_scrubber_holds_back_only_what_may_be_a_value),
+        cmocka_unit_test(what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one),
+        cmocka_unit_test(a_value_is_found_as_each_json_library_escapes_it),
+        cmocka_unit_test(trailers_are_skipped_alike_however_they_arrive),
         cmocka_unit_test(a_push_shows_all_of_its_refs_or_none),
+        cmocka_unit_test(a_signed_push_cannot_hide_a_ref_across_two_lines),
         cmocka_unit_test(no_span_of_a_window_holds_more_than_the_rate),
         cmocka_unit_test(no_proxy_exempts_names_below_it_and_networks),
     };

@@ -34,6 +34,14 @@ const char *selection_unmatched(const struct selection *selection, const struct 
     return NULL;
 }
 
+static bool stands_for_commits(const struct review *review, const char *named)
+{
+    list_each (repo, &review->repos)
+        if (text_equal((*repo)->path, named))
+            return true;
+    return text_equal(path_name(named), ".git") || text_ends_with(named, ".git/modules");
+}
+
 /* Naming .vscode asks for what is in it. Naming src does not ask for src/.envrc, nor does naming
  * .git, which stands for the commits, ask for hooks. */
 static bool asks_for_flagged(const struct review *review, const char *named,
@@ -41,7 +49,7 @@ static bool asks_for_flagged(const struct review *review, const char *named,
 {
     if (text_equal(named, change->path))
         return true;
-    if (text_equal(path_name(named), ".git"))
+    if (stands_for_commits(review, named))
         return change->fold && text_equal(named, change->fold);
     const struct change *folder = review_find(review, named);
     return (*named != '/' && risk_of_name(named)) || (folder && folder->flag);

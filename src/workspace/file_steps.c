@@ -227,7 +227,7 @@ int file_steps_take(struct journal *journal, bool forward, struct error *err)
         .arena = arena,
         .journal = journal,
         .backups = backups,
-        .draft = arena_printf(arena, ".stockade-%s", journal->record->id),
+        .draft = arena_printf(arena, DRAFT_PREFIX "%s", journal->record->id),
         .forward = forward,
         .sync_each = count <= SYNC_EACH_LIMIT,
     };

@@ -3,6 +3,9 @@
 
 #include "workspace/journal.h"
 
+/* With the run's id, the name under which each file is written before it takes its place. */
+#define DRAFT_PREFIX ".stockade-"
+
 /* Copies what the steps will replace into the journal's folder, and syncs it. */
 int file_steps_back_up(const struct journal *journal, struct error *err);
 /* A file that is in neither state stops the steps going forward; going back, it is marked left. */

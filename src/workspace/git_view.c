@@ -60,7 +60,7 @@ static int redact(struct view *view, const char *path)
 {
     scoped_buffer content = {0};
     scoped_buffer redacted = {0};
-    if (file_read(view->dir, path, 64 << 20, &content) < 0)
+    if (tree_read(view->dir, path, 64 << 20, &content) < 0)
         return errno == ENOENT || errno == ENOTDIR
                    ? 0
                    : fail_errno(view->err, "cannot read %s/%s", view->common, path);
@@ -71,7 +71,8 @@ static int redact(struct view *view, const char *path)
     return 0;
 }
 
-/* `folder` is a git folder, or lies on the way to those of submodules and linked worktrees. */
+/* `folder` is a git folder, or lies on the way to those of submodules and linked worktrees. No link
+ * is followed: a stand-in would carry into the sandbox whatever file it named. */
 static int redact_below(struct view *view, const char *folder, int depth)
 {
     struct arena *arena = view->arena;
@@ -87,7 +88,7 @@ static int redact_below(struct view *view, const char *folder, int depth)
             result = redact_below(view, path, depth + 1);
         else if (strstr(*name, "credentials") && S_ISREG(tree_mode(dir, *name)))
             stand_in(view, path, &(struct buffer){0});
-        else if (strstr(*name, "config") && !S_ISDIR(tree_mode(dir, *name)))
+        else if (strstr(*name, "config") && S_ISREG(tree_mode(dir, *name)))
             result = redact(view, path);
         if (result < 0)
             return -1;
@@ -95,14 +96,19 @@ static int redact_below(struct view *view, const char *folder, int depth)
     return 0;
 }
 
+const char *git_user_folder(struct arena *arena)
+{
+    const char *base = getenv("XDG_CONFIG_HOME");
+    return base && *base == '/' ? path_join(arena, base, "git")
+                                : path_join(arena, user_home(arena), ".config/git");
+}
+
 const char *git_user_excludes(struct arena *arena)
 {
-    const char *home = user_home(arena), *base = getenv("XDG_CONFIG_HOME");
-    if (!base || *base != '/')
-        base = path_join(arena, home, ".config");
-    const char *configs[] = {path_join(arena, base, "git/config"),
+    const char *home = user_home(arena), *base = git_user_folder(arena);
+    const char *configs[] = {path_join(arena, base, "config"),
                              path_join(arena, home, ".gitconfig")};
-    const char *file = path_join(arena, base, "git/ignore");
+    const char *file = path_join(arena, base, "ignore");
     for (size_t i = 0; i < COUNT(configs); i++) {
         struct git_config config = git_config_read(arena, configs[i]);
         const char *named = git_config_get(&config, "core", "excludesfile");

@@ -40,6 +40,7 @@ static void look_at(struct search *search, int dir, struct place folder, const s
     if (in_git && !text_among(entry->d_name, "hooks config config.worktree commondir modules"))
         return;
     if (S_ISDIR(info.st_mode)) {
+        tree_gain_access(&info); /* git runs a hook in a folder that cannot be listed */
         bool renamed = changed && nanoseconds(info.st_ctim) != nanoseconds(info.st_mtim);
         *list_push(arena, &search->queue) = (struct place){path, folder.moved || renamed};
         return;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "policy/policy.h"
 #include "workspace/git_config.h"
+#include "workspace/git_view.h"
 
 #include <ctype.h>
 
@@ -60,12 +61,17 @@ const char *risk_of_name(const char *path)
     return in_git ? "part of a git repository" : NULL;
 }
 
+static const char *expand(struct arena *arena, const char *base, const char *path)
+{
+    return text_after(path, "~/") ? path_join(arena, user_home(arena), path + 2)
+                                  : path_clean(arena, base, path);
+}
+
 /* Adds the path as it is written, and where its links lead. */
 static void add_path(struct risks *risks, const char *base, const char *path, const char *reason)
 {
     struct arena *arena = risks->arena;
-    const char *clean = text_after(path, "~/") ? path_join(arena, user_home(arena), path + 2)
-                                               : path_clean(arena, base, path);
+    const char *clean = expand(arena, base, path);
     const char *target = path_link(arena, AT_FDCWD, clean);
     const char *forms[] = {clean, path_resolve(arena, clean),
                            target ? path_clean(arena, path_parent(arena, clean), target) : clean};
@@ -92,8 +98,9 @@ static void add_links_in(struct risks *risks, const char *folder, const char *re
     }
 }
 
-static void add_configured(struct risks *risks, const char *top, const char *file)
+static void add_configured(struct risks *risks, const char *top, const char *file, int depth)
 {
+    enum { MOST_INCLUDES = 4 }; /* one within another */
     struct arena *arena = risks->arena;
     struct git_config config = git_config_read(arena, file);
     list_each (setting, &config) {
@@ -102,9 +109,12 @@ static void add_configured(struct risks *risks, const char *top, const char *fil
             continue;
         if (text_among(key, "core.hookspath core.fsmonitor")) {
             add_path(risks, top, setting->value, GIT_HOOK);
-            add_links_in(risks, path_clean(arena, top, setting->value), GIT_HOOK);
+            add_links_in(risks, expand(arena, top, setting->value), GIT_HOOK);
         } else if (text_among(key, "include.path includeif.path")) {
-            add_path(risks, path_parent(arena, file), setting->value, GIT_CONFIG);
+            const char *included = expand(arena, path_parent(arena, file), setting->value);
+            add_path(risks, "/", included, GIT_CONFIG);
+            if (depth < MOST_INCLUDES)
+                add_configured(risks, top, included, depth + 1);
         }
     }
 }
@@ -121,9 +131,15 @@ struct risks risks_find(const struct record *record, const struct areas *areas)
         add_path(&risks, git->common, "hooks", GIT_HOOK);
         add_path(&risks, git->common, "config", GIT_CONFIG);
         add_links_in(&risks, path_join(arena, git->common, "hooks"), GIT_HOOK);
-        add_configured(&risks, git->top, path_join(arena, git->common, "config"));
-        add_configured(&risks, git->top, path_join(arena, git->git_dir, "config.worktree"));
-        add_configured(&risks, git->top, path_join(arena, user_home(arena), ".gitconfig"));
+        const char *configs[] = {
+            path_join(arena, git->common, "config"),
+            path_join(arena, git->git_dir, "config.worktree"),
+            getenv("GIT_CONFIG_GLOBAL") ?: path_join(arena, user_home(arena), ".gitconfig"),
+            path_join(arena, git_user_folder(arena), "config"),
+            getenv("GIT_CONFIG_SYSTEM") ?: "/etc/gitconfig",
+        };
+        for (size_t i = 0; i < COUNT(configs); i++)
+            add_configured(&risks, git->top, configs[i], 0);
     }
     return risks;
 }
@@ -174,14 +190,22 @@ static const char *risk_of_link(const struct risks *risks, const char *path)
     return text_among(path_name(path), ".github .config") ? "a link in place of settings" : NULL;
 }
 
-/* Git takes any folder with these in it for a repository, and obeys the config beside them. */
-static bool completes_repository(const struct risks *risks, const char *path)
+/* Git takes any folder with HEAD, objects and refs for a repository, and obeys the config and hooks
+ * beside them. Less is asked for here, since the parts can come in separate runs. */
+static bool steers_repository(const struct risks *risks, const char *path)
 {
-    if (!text_among(path_name(path), "HEAD config commondir"))
-        return false;
-    scoped_view folder = view_enter(risks->areas->tree.view, tree_parent(risks->arena, path));
-    return view_mode(folder, "HEAD") &&
-           (view_mode(folder, "commondir") || view_mode(folder, "objects"));
+    scoped_arena scratch = {0};
+    for (; *path; path = tree_parent(&scratch, path)) {
+        if (!text_among(path_name(path), "HEAD config config.worktree commondir hooks"))
+            continue;
+        scoped_view folder = view_enter(risks->areas->tree.view, tree_parent(&scratch, path));
+        mode_t head = view_mode(folder, "HEAD");
+        if (head && !S_ISDIR(head) &&
+            (view_mode(folder, "commondir") || view_mode(folder, "objects") ||
+             view_mode(folder, "config") || view_mode(folder, "hooks")))
+            return true;
+    }
+    return false;
 }
 
 const char *risk_of_change(const struct risks *risks, const char *path, mode_t mode)
@@ -189,7 +213,7 @@ const char *risk_of_change(const struct risks *risks, const char *path, mode_t m
     const char *reason = risk_of_path(risks, path);
     if (!reason && S_ISLNK(mode))
         reason = risk_of_link(risks, path);
-    if (!reason && mode && completes_repository(risks, path))
+    if (!reason && mode && steers_repository(risks, path))
         reason = "part of a bare git repository";
     return reason;
 }

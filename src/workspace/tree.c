@@ -154,7 +154,7 @@ static int remove_below(int top, int dir, const char *name, int depth)
     if (unlinkat(dir, name, AT_REMOVEDIR) == 0)
         return 0;
     scoped_arena scratch = {0};
-    if (fchmodat(dir, name, 0700, 0) < 0)
+    if (fchmodat(dir, name, 0700, AT_SYMLINK_NOFOLLOW) < 0)
         return -1;
     if (depth > TREE_DEPTH_LIMIT)
         return renameat(dir, name, top, text_random(&scratch, 16));
@@ -188,6 +188,7 @@ static uint64_t size_below(int dir, const char *name, int depth)
     uint64_t size = (uint64_t)info.st_blocks * 512;
     if (!S_ISDIR(info.st_mode) || depth > TREE_DEPTH_LIMIT)
         return size;
+    tree_gain_access(&info);
     scoped_arena scratch = {0};
     struct strings names = {0};
     scoped_fd folder = tree_open_folder(dir, name);

@@ -8,6 +8,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/file_steps.h"
 #include "workspace/fingerprint.h"
 #include "workspace/git_folder.h"
 
@@ -81,10 +82,13 @@ static int load_entry(struct walk *walk, const struct folder *folder, const char
     tree_gain_access(&entry->real.info);
     mode_t mode = entry->staged.info.st_mode;
     entry->in_upper = mode;
-    if (S_ISFIFO(mode))
+    bool reserved = mode && text_equal(text_after(name, DRAFT_PREFIX) ?: "", review->record->id);
+    if (reserved || S_ISFIFO(mode))
         strings_add(walk->arena, &review->dropped,
-                    arena_printf(walk->arena, "the named pipe %s", entry->path));
-    if (!S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
+                    arena_printf(walk->arena,
+                                 reserved ? "%s, a name that apply needs" : "the named pipe %s",
+                                 entry->path));
+    if (reserved || (!S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode)))
         entry->staged.info.st_mode = 0;
     entry->base = map_get(&review->baseline, entry->path);
     return 0;

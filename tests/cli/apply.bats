@@ -155,3 +155,12 @@ teardown() { stop_background; }
   stockade apply "$first"
   same first "$(cat src/a)"
 }
+
+@test "a staged folder with the name of apply's own draft holds up nothing" {
+  # shellcheck disable=SC2016 # the agent's shell expands it
+  agent 'mkdir .stockade-$STOCKADE_RUN .stockade-other; touch .stockade-$STOCKADE_RUN/a; echo new >README'
+  run -0 stockade apply
+  says 'a name that apply needs'
+  same $'new\n.stockade-other' "$(cat README && echo .stockade-*)"
+  stockade rollback
+}

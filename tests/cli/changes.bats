@@ -187,3 +187,25 @@ teardown() { stop_background; }
     says 'Read-only file system'
   done
 }
+
+@test "a bare repository's hooks are flagged, and so is one that is not whole yet" {
+  git init -q --bare remote
+  agent 'mkdir -p half src/hooks; touch remote/hooks/update half/HEAD half/config src/hooks/use src/config'
+  same $'added half/HEAD?\nadded half/config?\nadded remote/hooks/update?\nadded src/config\nadded src/hooks/use' "$(listed)"
+}
+
+@test "hooks and includes are flagged whichever config names them" {
+  agent 'mkdir checks; touch checks/pre-commit inner'
+  same $'added checks/pre-commit\nadded inner' "$(listed)"
+  mkdir -p ~/.config/git
+  printf '[include]\npath = ~/outer\n' >~/.config/git/config
+  printf '[core]\nhooksPath = checks\n[include]\npath = %s/inner\n' "$W" >~/outer
+  same $'added checks/pre-commit?\nadded inner?' "$(listed)"
+}
+
+@test "live mode flags a file in a folder that cannot be listed" {
+  run -0 agent_under 'workspace: {mode: live}' 'mkdir -m 300 shut; touch shut/.envrc shut/plain'
+  chmod 700 shut
+  says 'shut/.envrc changed'
+  never_says plain
+}

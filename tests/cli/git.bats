@@ -274,3 +274,25 @@ is_sound_and_clean() {
   same 'One Start' "$(subjects)"
   is_sound_and_clean
 }
+
+@test "a config that is a link brings no file from outside into the sandbox" {
+  echo '[core] marker = outside' >~/elsewhere
+  cat ~/elsewhere >>.git/config
+  run -0 agent 'cat .git/config'
+  says outside
+  ln -sf ~/elsewhere .git/config
+  run -0 agent 'cat .git/config || true'
+  never_says outside
+}
+
+@test "naming a submodule's repository takes its commits, and not its hooks" {
+  git init -q ~/library && git -C ~/library commit -q --allow-empty -m First
+  git -c protocol.file.allow=always submodule -q add ~/library library
+  agent 'git -C library commit -q --allow-empty -m Second; touch .git/modules/library/hooks/post-merge'
+  stockade apply .git/modules/library
+  same Second "$(git -C library log -1 --format=%s)"
+  stockade apply .git/modules
+  [[ ! -e .git/modules/library/hooks/post-merge ]]
+  stockade apply .git/modules/library/hooks
+  [[ -e .git/modules/library/hooks/post-merge ]]
+}

@@ -29,15 +29,30 @@ static int open_program(struct arena *arena, const struct notification *call, in
     if (*given != '/' || start < 0)
         return fd_take(&start);
     const uint64_t how[] = {O_PATH | O_CLOEXEC, 0, IN_ROOT};
-    return (int)syscall(OPENAT2, start, given, how, sizeof how);
+    int program = (int)syscall(OPENAT2, start, given, how, sizeof how);
+    if (program >= 0 || errno != ENOSYS) /* the filter against set-id bits closes that call */
+        return program;
+    return openat(start, arena_printf(arena, ".%s", given), O_PATH | O_CLOEXEC);
 }
 
-static bool cannot_run(int program)
+/* The errno that the exec would fail with, or 0. */
+static int why_not_run(int program)
 {
     struct stat status;
     if (program < 0)
-        return errno == ENOENT || errno == ENOTDIR;
-    return fstat(program, &status) == 0 && (!S_ISREG(status.st_mode) || !(status.st_mode & 0111));
+        return errno == ENOENT || errno == ENOTDIR ? errno : 0;
+    return fstat(program, &status) == 0 && (!S_ISREG(status.st_mode) || !(status.st_mode & 0111))
+               ? EACCES
+               : 0;
+}
+
+static bool has_own_root(const struct notification *call)
+{
+    char path[PROC_PATH];
+    struct stat theirs, ours;
+    caller_path(call, AT_FDCWD, "/", path);
+    return stat(path, &theirs) < 0 || stat("/", &ours) < 0 || theirs.st_dev != ours.st_dev ||
+           theirs.st_ino != ours.st_ino;
 }
 
 static enum command_sight add_words(const struct notification *call, uint64_t list,
@@ -72,7 +87,7 @@ static const char *link_of(struct arena *arena, const char *path)
     return path_link(arena, AT_FDCWD, path) ?: "";
 }
 
-bool describe_exec(const struct notification *call, struct buffer *fields)
+int describe_exec(const struct notification *call, struct buffer *fields)
 {
     scoped_arena arena = {0};
     scoped_buffer words = {0};
@@ -81,8 +96,10 @@ bool describe_exec(const struct notification *call, struct buffer *fields)
     int folder = at ? (int)call->arguments[0] : AT_FDCWD;
     bool readable = caller_string(call, call->arguments[at], given, sizeof given) >= 0;
     scoped_fd program = readable ? open_program(&arena, call, folder, given) : -1;
-    if (readable && cannot_run(program))
-        return false;
+    int failure = !readable ? 0 : !*given && !at ? ENOENT : why_not_run(program);
+    /* Links on a relative path were read in init's root, so from another that proves nothing. */
+    if (failure && (*given == '/' || !has_own_root(call)))
+        return failure;
     enum command_sight sight =
         readable ? add_words(call, call->arguments[at + 1], &words) : COMMAND_UNREAD;
     const char *here = link_of(&arena, arena_printf(&arena, "/proc/%u/cwd", call->pid));
@@ -94,5 +111,5 @@ bool describe_exec(const struct notification *call, struct buffer *fields)
     add_field(fields, named ? path_clean(&arena, here, given) : real);
     add_field(fields, real);
     buffer_add(fields, words.data, words.length);
-    return true;
+    return 0;
 }

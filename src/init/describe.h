@@ -4,6 +4,6 @@
 #include "base/buffer.h"
 #include "init/notify.h"
 
-/* Appends the fields of an INIT_COMMAND. False if there is no such program, as for most tries of a
- * search along PATH. */
-bool describe_exec(const struct notification *call, struct buffer *fields);
+/* Appends the fields of an INIT_COMMAND. If there is no such program, as for most tries of a
+ * search along PATH, it returns the errno for that instead of 0. */
+int describe_exec(const struct notification *call, struct buffer *fields);

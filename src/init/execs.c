@@ -86,12 +86,14 @@ bool execs_reaped(int listener, pid_t pid, int status)
     return false;
 }
 
-/* False if there was nothing to report, and the call has gone ahead to fail by itself. */
+/* False if there was nothing to report. The call is then failed here: left to go ahead, it might
+ * find a program that init did not, and start it unlogged. */
 static bool report(int listener, struct exec *exec)
 {
     scoped_buffer fields = {0};
-    if (!describe_exec(&exec->call, &fields) || !notify_is_waiting(listener, &exec->call)) {
-        notify_answer(listener, &exec->call, 0);
+    int failure = describe_exec(&exec->call, &fields);
+    if (failure || !notify_is_waiting(listener, &exec->call)) {
+        notify_answer(listener, &exec->call, failure ?: ESRCH);
         return false;
     }
     init_send_parts(INIT_FD_CONTROL, fields.data, fields.length);

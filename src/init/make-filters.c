@@ -2,6 +2,7 @@
  * time, so that no launch pays for loading it or for compiling a filter. */
 #include "base/scope.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -11,6 +12,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 static void must(bool succeeded, const char *what)
 {
@@ -49,6 +51,11 @@ static void add_nesting(scmp_filter_ctx filter)
     for (unsigned family = AF_INET + 1; family < AF_NETLINK; family++)
         if (family != AF_INET6)
             refuse_when(filter, EAFNOSUPPORT, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, family));
+    refuse_when(filter, EAFNOSUPPORT, SCMP_SYS(socketpair), SCMP_A0(SCMP_CMP_GT, AF_INET));
+    /* Any process of the same user may lower init's limits, and init must go on obeying. */
+    must(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(prlimit64), 2,
+                          SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, 1), SCMP_A2(SCMP_CMP_NE, 0)) == 0,
+         "prlimit64");
 }
 
 static void add_strict(scmp_filter_ctx filter)
@@ -67,6 +74,40 @@ static void add_strict(scmp_filter_ctx filter)
 static void add_affinity(scmp_filter_ctx filter)
 {
     add_calls(filter, SCMP_ACT_ERRNO(EPERM), "sched_setaffinity");
+}
+
+static void refuse_mode_bit(scmp_filter_ctx filter, unsigned bit)
+{
+    enum { FCHMODAT2 = 452 };
+    const struct {
+        int call;
+        unsigned mode; /* which argument; the flags of an open come just before */
+        bool opens;
+    } calls[] = {
+        {SCMP_SYS(chmod), 1, false},   {SCMP_SYS(fchmod), 1, false}, {SCMP_SYS(fchmodat), 2, false},
+        {FCHMODAT2, 2, false},         {SCMP_SYS(creat), 1, false},  {SCMP_SYS(mknod), 1, false},
+        {SCMP_SYS(mknodat), 2, false}, {SCMP_SYS(open), 2, true},    {SCMP_SYS(openat), 3, true},
+    };
+    const unsigned making[] = {O_CREAT, O_TMPFILE};
+    for (size_t i = 0; i < COUNT(calls); i++)
+        for (size_t j = 0; j < (calls[i].opens ? COUNT(making) : 1); j++)
+            must(seccomp_rule_add(
+                     filter, SCMP_ACT_ERRNO(EPERM), calls[i].call, 1U + calls[i].opens,
+                     SCMP_CMP(calls[i].mode, SCMP_CMP_MASKED_EQ, bit, bit),
+                     SCMP_CMP(calls[i].mode - 1, SCMP_CMP_MASKED_EQ, making[j], making[j])) == 0,
+                 "a mode");
+}
+
+/* Through an id-mapped mount the sandbox makes files that are another user's on disk, often root's.
+ * None may carry that user's rights: by a set-id bit, or by a capability, which is an attribute. */
+static void add_set_id(scmp_filter_ctx filter)
+{
+    enum { SETXATTRAT = 463 };
+    refuse_mode_bit(filter, S_ISUID);
+    refuse_mode_bit(filter, S_ISGID);
+    add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), "openat2"); /* its mode is out of a filter's sight */
+    add_calls(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), "setxattr lsetxattr fsetxattr");
+    must(seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SETXATTRAT, 0) == 0, "setxattrat");
 }
 
 static void add_renames(scmp_filter_ctx filter)
@@ -151,6 +192,7 @@ int main(void)
     emit("strict", add_strict);
     emit("nesting", add_nesting);
     emit("affinity", add_affinity);
+    emit("set_id", add_set_id);
     emit("renames", add_renames);
     emit("commands", add_commands);
     emit("rules", add_rules);

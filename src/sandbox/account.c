@@ -28,10 +28,11 @@ int account_choose(const char *root, const char *user, struct account *account, 
     struct stat status;
     if (stat(root, &status) < 0)
         return fail_errno(err, "cannot use the workspace %s", root);
-    *account = (struct account){geteuid(), geteuid(), getegid(), getegid(), geteuid() == 0};
+    *account =
+        (struct account){geteuid(), geteuid(), getegid(), getegid(), .from_root = geteuid() == 0};
     if (account->from_root)
         *account = (struct account){status.st_uid ?: NOBODY, status.st_uid, status.st_gid ?: NOBODY,
-                                    status.st_gid, true};
+                                    status.st_gid, .from_root = true};
     if (user && find_user(user, account, err) < 0)
         return -1;
     if (!account->from_root && account->uid != geteuid())

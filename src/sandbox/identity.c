@@ -1,6 +1,7 @@
 #include "sandbox/identity.h"
 
 #include "base/file.h"
+#include "filters.h"
 #include "lockdown/lockdown.h"
 
 #include <fcntl.h>
@@ -41,7 +42,7 @@ static int write_swap(pid_t pid, const char *file, unsigned a, unsigned b)
 
 int identity_swap_map(const struct account *account, bool *needed)
 {
-    *needed = account->uid != account->owner_uid || account->gid != account->owner_gid;
+    *needed = account_is_mapped(account);
     pid_t holder = *needed ? (pid_t)syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0) : -1;
     if (holder == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -76,7 +77,8 @@ int identity_drop(const struct account *account, struct error *err)
 {
     if (account->from_root && leave_root(account->uid, account->gid) < 0)
         return fail_errno(err, "cannot become uid %u", account->uid);
-    if (lockdown_privileges() < 0)
+    if (lockdown_privileges() < 0 ||
+        (account->writes_as_owner && lockdown_calls(filter_set_id, COUNT(filter_set_id)) < 0))
         return fail_errno(err, "cannot drop privileges");
     return 0;
 }

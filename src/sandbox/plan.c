@@ -23,15 +23,16 @@ struct part *plan_add(struct plan *plan, enum part_kind kind, const char *at, co
     return part;
 }
 
-static const char *follow(struct plan *plan, const char *path, int *links)
+static const char *follow(struct plan *plan, const char *path, struct strings *links)
 {
     const char *real = "/";
     struct strings names = strings_split(plan->arena, path, "/");
     list_each (name, &names) {
         const char *next = path_clean(plan->arena, real, *name);
-        const char *target = *links < MOST_LINKS ? path_link(plan->arena, AT_FDCWD, next) : NULL;
+        const char *target =
+            links->count < MOST_LINKS ? path_link(plan->arena, AT_FDCWD, next) : NULL;
         if (target) {
-            ++*links;
+            strings_add(plan->arena, links, next);
             plan_add(plan, PART_LINK, next, target, "as on the host");
             next =
                 follow(plan, *target == '/' ? target : path_join(plan->arena, real, target), links);
@@ -43,8 +44,18 @@ static const char *follow(struct plan *plan, const char *path, int *links)
 
 const char *plan_follow(struct plan *plan, const char *path)
 {
-    int links = 0;
-    return follow(plan, path, &links);
+    return follow(plan, path, &(struct strings){0});
+}
+
+const char *plan_follow_fixed(struct plan *plan, const char *path)
+{
+    struct strings links = {0};
+    const char *real = follow(plan, path, &links);
+    list_each (link, &links)
+        list_each (place, &plan->changeable)
+            if (path_within(*link, *place) && !path_within(real, *place))
+                return NULL;
+    return real;
 }
 
 static bool shows_host(const struct part *part)
@@ -96,10 +107,23 @@ static void add_system(struct plan *plan)
     plan_add(plan, PART_FOLDER, plan_follow(plan, plan->home), "", "home");
 }
 
+/* A mount guards a name only while no folder above it can be renamed, so those become mounts too.
+ */
+static void pin_folders_above(struct plan *plan, const char *path)
+{
+    for (const char *at = path_parent(plan->arena, path); at[1];
+         at = path_parent(plan->arena, at)) {
+        const struct part *outer = plan_host_part(plan, at);
+        if (outer && outer->kind == PART_WRITABLE && !text_equal(outer->at, at))
+            plan_add(plan, PART_WRITABLE, at, at, "so that it cannot be renamed")->owners = true;
+    }
+}
+
 static void add_layers(struct plan *plan, const struct workspace *workspace)
 {
     static const enum part_kind kinds[] = {PART_OVERLAY, PART_READ_ONLY, PART_WRITABLE};
     list_each (layer, &workspace->layers) {
+        pin_folders_above(plan, layer->at);
         *list_push(plan->arena, &plan->parts) = (struct part){
             kinds[layer->kind],     layer->at,     layer->source, layer->upper, layer->work,
             .why = "the workspace", .owners = true};
@@ -121,13 +145,12 @@ static int add_grants(struct plan *plan, const struct strings *paths, bool writa
                    *path);
             continue;
         }
-        const char *real = plan_follow(plan, *path);
-        if (path_within(*path, root) && !path_within(real, root))
-            return fail(
-                err,
-                "%s: %s is a link out of the workspace, which an agent could point elsewhere; "
-                "name %s itself",
-                key, *path, real);
+        const char *real = plan_follow_fixed(plan, *path);
+        if (!real)
+            return fail(err,
+                        "%s: %s is a link out of the workspace or a writable folder, which an "
+                        "agent could point elsewhere; if you mean %s, name that itself",
+                        key, *path, path_resolve(plan->arena, *path));
         if (text_equal(real, "/") || path_within(real, "/proc") || text_equal(real, "/dev"))
             return fail(err, "%s: %s cannot be granted whole; name the folders that are needed",
                         key, real);
@@ -169,18 +192,6 @@ static void add_kept(struct plan *plan)
         part->kept = true;
         part->file =
             access(model, F_OK) == 0 ? !path_is_folder(model) : text_ends_with(at, ".json");
-    }
-}
-
-/* A mount guards a name only while no folder above it can be renamed, so those become mounts too.
- */
-static void pin_folders_above(struct plan *plan, const char *path)
-{
-    for (const char *at = path_parent(plan->arena, path); at[1];
-         at = path_parent(plan->arena, at)) {
-        const struct part *outer = plan_host_part(plan, at);
-        if (outer && outer->kind == PART_WRITABLE && !text_equal(outer->at, at))
-            plan_add(plan, PART_WRITABLE, at, at, "so that it cannot be renamed")->owners = true;
     }
 }
 
@@ -310,6 +321,9 @@ int plan_make(struct arena *arena, const struct policy *policy, const struct acc
         .arena = arena, .policy = policy, .account = *account, .home = user_home(arena)};
     if (text_equal(plan->home, "/"))
         plan->home = "/home/agent";
+    strings_add(arena, &plan->changeable, policy->root);
+    list_each (path, &policy->filesystem.write)
+        strings_add(arena, &plan->changeable, path_resolve(arena, *path));
     add_system(plan);
     if (add_grants(plan, &policy->filesystem.write, true, err) < 0 ||
         add_grants(plan, &policy->filesystem.read, false, err) < 0)
@@ -324,6 +338,9 @@ int plan_make(struct arena *arena, const struct policy *policy, const struct acc
         return -1;
     drop_needless_links(plan);
     sort_parts(plan);
+    list_each (part, &plan->parts)
+        if (part->kind == PART_WRITABLE && part->owners)
+            plan->account.writes_as_owner = account_is_mapped(account);
     plan_environment(plan, workspace);
     return 0;
 }

@@ -42,7 +42,13 @@ struct account {
     uid_t uid, owner_uid; /* who runs inside; whose the workspace's files are on disk */
     gid_t gid, owner_gid;
     bool from_root;
+    bool writes_as_owner; /* it is mapped, and some of its writes land on the host at once */
 };
+
+static inline bool account_is_mapped(const struct account *account)
+{
+    return account->uid != account->owner_uid || account->gid != account->owner_gid;
+}
 
 struct plan {
     struct arena *arena;
@@ -53,6 +59,7 @@ struct plan {
     struct strings environment;
     struct strings placeholders; /* one for each credential */
     struct strings shown;        /* host folders shown read-only, besides the system's */
+    struct strings changeable;   /* the workspace and the write grants: an agent's to change */
     struct strings notices;      /* for the user, before the launch */
     bool has_overlay;
 };
@@ -74,6 +81,8 @@ struct part *plan_add(struct plan *plan, enum part_kind kind, const char *at, co
                       const char *why);
 /* Adds each link on the way to `path`, and returns where it leads. */
 const char *plan_follow(struct plan *plan, const char *path);
+/* The same, but NULL if a link leads out of a changeable place: an agent may have made it. */
+const char *plan_follow_fixed(struct plan *plan, const char *path);
 /* The innermost part that shows the host at `path`, or NULL. */
 const struct part *plan_host_part(const struct plan *plan, const char *path);
 void plan_toolchains(struct plan *plan);

@@ -26,9 +26,9 @@ static void show(struct plan *plan, const char *path)
     struct arena *arena = plan->arena;
     if (access(path, F_OK) < 0)
         return;
-    const char *real = plan_follow(plan, path);
+    const char *real = plan_follow_fixed(plan, path);
     /* Never a folder that would bring home, the project or the temp folder along. */
-    if (plan_host_part(plan, real) || path_within(path_resolve(arena, plan->home), real) ||
+    if (!real || plan_host_part(plan, real) || path_within(path_resolve(arena, plan->home), real) ||
         path_within(plan->policy->root, real) || path_within("/tmp", real) ||
         path_within(real, path_resolve(arena, state_folder(arena))))
         return;
@@ -77,7 +77,8 @@ static void show_link_targets(struct plan *plan, const char *folder)
         followed++;
         const char *link = path_join(arena, folder, entry->d_name);
         const char *real = path_resolve(arena, link);
-        if (plan_host_part(plan, real) || access(real, X_OK) < 0 || path_is_folder(real))
+        if (plan_host_part(plan, real) || access(real, X_OK) < 0 || path_is_folder(real) ||
+            !plan_follow_fixed(plan, link))
             continue;
         const char *modules = strstr(real, "/node_modules/");
         if (modules)
@@ -98,9 +99,8 @@ void plan_toolchains(struct plan *plan)
             continue;
         const char *folder = path_clean(arena, "/", *entry);
         const char *real = path_resolve(arena, folder);
-        /* What lies in the workspace is the agent's to change, so its links open nothing. */
-        if (path_within(folder, plan->policy->root) || path_within(real, plan->policy->root) ||
-            path_within_any(real, &plan->policy->filesystem.write))
+        /* What is the agent's to change opens nothing, whatever links it holds. */
+        if (path_within_any(folder, &plan->changeable) || path_within_any(real, &plan->changeable))
             continue;
         if (path_within(real, "/usr") || path_within(real, "/nix/store")) {
             plan_follow(plan, folder);

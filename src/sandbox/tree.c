@@ -4,6 +4,7 @@
 #include "sandbox/tree.h"
 
 #include "base/file.h"
+#include "base/mounts.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "init/protocol.h"
@@ -172,19 +173,37 @@ static int attach_overlay(const struct tree *tree, const struct part *part)
 
 static int host_mount(const struct tree *tree, const struct part *part)
 {
-    int id_map = part->owners ? tree->id_map : -1;
-    if (part->kind == PART_FROZEN && id_map < 0) {
-        scoped_fd source = open_host(AT_FDCWD, part->source);
-        scoped_fd empty = source < 0 ? -1 : make_place(tree, EMPTY_FOLDER, false);
-        int overlay = empty < 0 ? -1 : overlay_make(source, empty, -1);
-        if (overlay >=
-            0) /* else a file, or a tree with mounts in it: the gate judges the plain bind */
-            return overlay;
-    }
     uint64_t attributes = part->kind == PART_DEVICE     ? MOUNT_ATTR_NOEXEC
                           : part->kind == PART_WRITABLE ? MOUNT_ATTR_NODEV
                                                         : MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY;
-    return copy_mount(AT_FDCWD, part->source, attributes, id_map);
+    return copy_mount(AT_FDCWD, part->source, attributes, part->owners ? tree->id_map : -1);
+}
+
+/* Root's overlay would leave out the mounts inside a folder, where a user's is refused. */
+static bool holds_mounts(const struct tree *tree, const char *folder)
+{
+    struct mounts mounts = mounts_read(tree->arena, "/proc/self/mountinfo");
+    list_each (mount, &mounts)
+        if (*(path_below(mount->point, folder) ?: ""))
+            return true;
+    return false;
+}
+
+/* A file, or a tree with mounts in it, gets a plain bind, which the gate judges. */
+static int attach_frozen(const struct tree *tree, const struct part *part)
+{
+    bool mapped = part->owners && tree->id_map >= 0;
+    if (mapped && attach(tree, host_mount(tree, part), part->at) < 0)
+        return -1;
+    scoped_fd source = mapped ? open_inside(tree, part->at) : open_host(AT_FDCWD, part->source);
+    bool plain = source < 0 || (tree->plan->account.from_root && holds_mounts(tree, part->source));
+    scoped_fd empty = plain ? -1 : make_place(tree, EMPTY_FOLDER, false);
+    int overlay = empty < 0 ? -1 : overlay_make(source, empty, -1);
+    if (overlay < 0)
+        return mapped ? 0 : attach(tree, host_mount(tree, part), part->at);
+    if (mapped && umount2(arena_printf(tree->arena, "/proc/self/fd/%d", source), MNT_DETACH) < 0)
+        fd_close(&overlay);
+    return attach(tree, overlay, part->at);
 }
 
 static int mask_mount(const struct tree *tree, const struct part *part)
@@ -233,6 +252,8 @@ static int make_part(const struct tree *tree, const struct part *part)
         return make_entry(tree, part);
     case PART_OVERLAY:
         return attach_overlay(tree, part);
+    case PART_FROZEN:
+        return attach_frozen(tree, part);
     case PART_TERMINALS:
         return attach(tree,
                       new_mount("devpts",

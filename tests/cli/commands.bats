@@ -129,3 +129,12 @@ ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); subprocess.run([\"deploy\", \"plan\"]); 
   same 1 "$(term display -p '#{window_bell_flag}')"
   term kill-server
 }
+
+@test "a program that init cannot find does not start unlogged" {
+  run -0 inside 'exec 44</bin/echo; /proc/self/fd/44 usual; //proc/self/fd/44 odd || true
+    cd /proc; self/fd/44 odd || true; /etc/passwd || echo "status $?"'
+  same usual "${lines[0]}"
+  says 'status 126'
+  never_says odd
+  logged 'ran .* usual'
+}

@@ -238,3 +238,50 @@ teardown() { stop_background; }
   policy 'scan: {before_run: true}' 'filesystem: {hide: [settings.toml]}'
   run -0 inside 'echo STARTED'
 }
+
+@test "a link that an agent could have made in a writable folder opens nothing outside it" {
+  mkdir -p ~/results/own ~/private ~/bin && echo unshared | tee ~/private/file >~/private/tool
+  chmod +x ~/private/tool
+  ln -s own ~/results/data
+  policy 'filesystem: {write: [~/results], read: [~/results/data]}'
+  inside 'test -d ~/results/data'
+  ln -sfn ~/private ~/results/data
+  run -125 inside true
+  says 'writable folder'
+  ln -s ~/private docs && ln -s "$W/docs" ~/through
+  policy 'filesystem: {read: [~/through]}'
+  run -125 inside true
+
+  ln -s ~/results/data/tool ~/bin/tool
+  POLICY='' PATH=~/results/data:$PATH inside 'test -e ~/private/file'
+  POLICY='' PATH=~/bin:$PATH inside 'test -e ~/private/tool'
+  policy 'filesystem: {write: [~/results]}'
+  PATH=~/results/data:~/bin:$PATH inside 'test ! -e ~/private'
+}
+
+@test "a write grant around the workspace cannot move it away" {
+  mkdir -p ~/all/team/project ~/all/other && cd ~/all/team/project
+  policy 'filesystem: {write: [~/all]}'
+  inside 'mv ~/all/other ~/all/moved'
+  run -1 inside 'mv ~/all/team ~/all/gone'
+  [[ -d ~/all/moved && -d ~/all/team/project ]]
+}
+
+@test "init's limits cannot be lowered from inside" {
+  inside 'prlimit --pid $$ --core=0:0; prlimit --pid 1 --core'
+  run -1 inside 'prlimit --pid 1 --core=0:0'
+  says 'not permitted'
+}
+
+@test "socket pairs are held to the same families as sockets" {
+  run -1 inside 'python3 -c "import socket as s; s.socketpair(); print(\"made\"); s.socketpair(s.AF_PACKET)"'
+  says made
+  says 'Address family not supported'
+}
+
+@test "limits.disk counts what lies in a folder that cannot be listed" {
+  policy 'limits: {disk: 4MiB}'
+  inside 'mkdir -m 300 shut; head -c 1M /dev/zero >shut/1'
+  run -125 inside 'mkdir -m 300 shut; for i in 1 2 3 4 5 6; do head -c 1M /dev/zero >shut/$i; done; sleep 20'
+  says limits.disk
+}

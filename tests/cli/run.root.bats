@@ -5,6 +5,7 @@ load ../lib/common
 load ../lib/run
 
 setup() { fresh_project; }
+teardown() { stop_background; }
 
 passes_with_nothing_unknown() {
   run -0 stockade check --format json "$@"
@@ -43,4 +44,27 @@ passes_with_nothing_unknown() {
   chown -R dev:dev "$W"
   run -125 with_faults setresuid:retval=0 stockade run -- echo STARTED
   never_says STARTED
+}
+
+@test "nothing that lands as root's carries root's rights" {
+  inside 'touch file; chmod u+s file'
+  policy 'workspace: {mode: live}'
+  run -0 inside 'touch file; chmod 755 file; ! chmod u+s file || exit; ! chmod g+s file || exit
+    for mode in 755 4755 2755; do python3 -c "import os; os.open(\"made$mode\", os.O_CREAT, 0o$mode)" || true; done'
+  same $'file 755\nmade755 755' "$(stat -c '%n %a' file made*)"
+  run -1 inside 'python3 -c "import os; os.setxattr(\"file\", \"user.note\", b\"x\")"'
+  says 'not supported'
+  stockade log | grep -q 'ran  *python3'
+}
+
+@test "an id-mapped read grant shows root's files, and cuts off root's sockets" {
+  mkdir -m 700 ~/notes && echo shown >~/notes/file
+  background socat UNIX-LISTEN:"$HOME/notes/s",fork EXEC:'echo answered'
+  eventually test -S ~/notes/s
+  same answered "$(socat -u UNIX-CONNECT:"$HOME/notes/s" -)"
+  echo single >~/single
+  policy 'filesystem: {read: [~/notes, ~/single]}'
+  run -1 inside 'cat ~/notes/file ~/single; socat -u UNIX-CONNECT:$HOME/notes/s -'
+  says $'shown\nsingle'
+  says refused
 }

@@ -11,7 +11,4 @@ assess = declare_dependency(
   ),
   dependencies: assess_needs,
 )
-cli_sources += files(
-  '../cli/admission.c', '../cli/attest.c', '../cli/checklist.c', '../cli/init.c', '../cli/prompt.c',
-)
 cli_needs += [assess]

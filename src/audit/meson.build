@@ -8,6 +8,5 @@ audit = declare_dependency(
   ),
   dependencies: audit_needs,
 )
-cli_sources += files('../cli/kill.c', '../cli/log.c')
 run_needs += [audit]
 unit_tests += {'audit': audit}

@@ -25,7 +25,6 @@ drill = declare_dependency(
   ),
   dependencies: drill_needs,
 )
-cli_sources += files('../cli/agent.c', '../cli/drill.c')
 cli_needs += [drill]
 
 scripted_model = declare_dependency(sources: files('stand-in/model.c'), dependencies: drill)

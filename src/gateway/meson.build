@@ -33,5 +33,4 @@ gateway_needs += [
   dependency('openssl', version: '>=3'), dependency('threads'),
 ]
 programs += {'stockade-gateway': {'sources': gateway_sources, 'needs': gateway_needs}}
-cli_sources += files('../cli/allow.c', '../cli/approve.c', '../cli/held.c', '../cli/pending.c')
 unit_tests += {'gateway': gateway_pure}

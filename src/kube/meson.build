@@ -6,6 +6,5 @@ kube = declare_dependency(
   link_with: static_library('kube', kube_sources, dependencies: check),
   dependencies: check,
 )
-cli_sources += files('../cli/kubernetes.c', '../cli/remote.c')
 cli_needs += [kube]
 unit_tests += {'kube': kube}

@@ -21,4 +21,3 @@ mcp = declare_dependency(
 gateway_sources += files('conversation.c', 'guard.c', 'lens.c', 'link.c', 'relay.c')
 gateway_needs += [mcp, mcp_sockets]
 unit_tests += {'mcp': mcp}
-cli_sources += files('../cli/mcp.c')

@@ -16,8 +16,4 @@ report = declare_dependency(
   ),
   dependencies: report_needs,
 )
-cli_sources += files(
-  '../cli/diff.c', '../cli/evidence.c', '../cli/export.c', '../cli/publish.c', '../cli/report.c',
-  '../cli/saved.c', '../cli/schedules.c', '../cli/subject.c',
-)
 unit_tests += {'schedule': report}

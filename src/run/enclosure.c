@@ -38,7 +38,7 @@ int enclosure_open(struct arena *arena, const struct enclosure_request *request,
                     .control = -1,
                     .folder = path_within(here, policy->root) ? here : policy->root}};
     if (plan_check_workspace(arena, policy->root, err) < 0 ||
-        host_commands_check(arena, policy, err) < 0 ||
+        (request->command.count && host_commands_check(arena, policy, err) < 0) ||
         account_choose(policy->root, request->user, &account, err) < 0 ||
         (request->command.count && examine_streams(sandbox, err) < 0))
         return -1;

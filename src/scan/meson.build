@@ -9,7 +9,6 @@ scan = declare_dependency(
   ),
   dependencies: scan_needs,
 )
-cli_sources += files('../cli/scan.c')
 cli_needs += [scan]
 
 scanner_needs = [

@@ -8,9 +8,5 @@ workspace = declare_dependency(
   link_with: static_library('workspace', workspace_sources, dependencies: policy),
   dependencies: policy,
 )
-cli_sources += files(
-  '../cli/apply.c', '../cli/changes.c', '../cli/discard.c', '../cli/listing.c', '../cli/ps.c',
-  '../cli/prune.c', '../cli/rollback.c', '../cli/runs.c',
-)
 cli_needs += [workspace]
 unit_tests += {'workspace': workspace}

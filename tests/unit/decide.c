@@ -20,7 +20,7 @@ static const char text[] =
 static const char *rule_for(struct arena *arena, const struct action *action)
 {
     scoped_buffer content = {0};
-    struct policy policy = {.root = "/work"};
+    struct policy policy = {.root = "/project"};
     struct error err;
     buffer_puts(&content, text);
     if (policy_parse(arena, "policy", &content, &policy, &err) < 0)

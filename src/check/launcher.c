@@ -107,7 +107,7 @@ static const char *split_word(const char *at, struct buffer *word, struct error 
         if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$", at[1])))) {
             buffer_add(word, ++at, 1);
         } else if (quote ? *at == quote : *at == '\'' || *at == '"') {
-            quote = quote ? '\0' : *at;
+            quote = (char)(quote ? 0 : *at);
         } else if (!quote && strchr("|&;<>`$", *at)) {
             error_set(err, "no shell reads this, so %c means nothing; quote it, or use sh -c", *at);
             return NULL;

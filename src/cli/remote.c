@@ -76,14 +76,14 @@ static int prove_one(const struct invocation *call, struct far_check *check,
                      struct cluster *cluster)
 {
     struct exec_target target;
-    struct pod pod;
+    struct pod *pod = arena_alloc(call->arena, sizeof *pod);
     struct report report;
     struct error err;
     if (kubectl_parse_exec(call->arena, &check->launcher.words, &target)) {
         cluster->kubectl.words = target.kubectl;
         cluster->container = target.container;
-        if (cluster_get_pod(cluster, target.pod, &pod, &err) == 0)
-            check->pod = &pod;
+        if (cluster_get_pod(cluster, target.pod, pod, &err) == 0)
+            check->pod = pod;
         else
             *list_push(call->arena, &check->launcher.gaps) = (struct gap){
                 "pod",

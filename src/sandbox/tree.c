@@ -189,6 +189,24 @@ static bool holds_mounts(const struct tree *tree, const char *folder)
     return false;
 }
 
+/* The layer beneath a frozen folder: empty, but for the places of kept paths that the host lacks.
+ */
+static int make_underlay(const struct tree *tree, const struct part *frozen)
+{
+    const char *underlay = EMPTY_FOLDER;
+    list_each (part, &tree->plan->parts) {
+        const char *below = part->kept ? path_below(part->at, frozen->at) : NULL;
+        if (!below || access(part->at, F_OK) == 0)
+            continue;
+        underlay =
+            arena_printf(tree->arena, "/run/stockade/under-%td", frozen - tree->plan->parts.items);
+        scoped_fd place = make_place(tree, path_join(tree->arena, underlay, below), part->file);
+        if (place < 0)
+            return -1;
+    }
+    return make_place(tree, underlay, false);
+}
+
 /* A file, or a tree with mounts in it, gets a plain bind, which the gate judges. */
 static int attach_frozen(const struct tree *tree, const struct part *part)
 {
@@ -197,8 +215,8 @@ static int attach_frozen(const struct tree *tree, const struct part *part)
         return -1;
     scoped_fd source = mapped ? open_inside(tree, part->at) : open_host(AT_FDCWD, part->source);
     bool plain = source < 0 || (tree->plan->account.from_root && holds_mounts(tree, part->source));
-    scoped_fd empty = plain ? -1 : make_place(tree, EMPTY_FOLDER, false);
-    int overlay = empty < 0 ? -1 : overlay_make(source, empty, -1);
+    scoped_fd underlay = plain ? -1 : make_underlay(tree, part);
+    int overlay = underlay < 0 ? -1 : overlay_make(source, underlay, -1);
     if (overlay < 0)
         return mapped ? 0 : attach(tree, host_mount(tree, part), part->at);
     if (mapped && umount2(arena_printf(tree->arena, "/proc/self/fd/%d", source), MNT_DETACH) < 0)
@@ -282,6 +300,9 @@ static int fail_at_part(const struct tree *tree, const struct part *part, struct
             err,
             "staging needs a workspace with no mount inside it, and a state folder on a local disk "
             "(see `workspace.mode: live` and XDG_STATE_HOME)");
+    else if (part->kept && code == EROFS)
+        error_prefix(err, "filesystem.keep names a missing path in a read-only folder; make it on "
+                          "the host first, empty");
     else if (part->owners && tree->id_map >= 0 && code == EINVAL)
         error_prefix(
             err, "its file system cannot be id-mapped; chown the workspace to an ordinary user");

@@ -285,3 +285,15 @@ teardown() { stop_background; }
   run -125 inside 'mkdir -m 300 shut; for i in 1 2 3 4 5 6; do head -c 1M /dev/zero >shut/$i; done; sleep 20'
   says limits.disk
 }
+
+@test "keep works inside a read grant, though the host has no such path" {
+  echo shown >~/note
+  policy 'filesystem: {read: [~], keep: [~/.agent, ~/.agent.json, ~/deep/er]}'
+  inside 'echo kept | tee ~/.agent/a ~/.agent.json ~/deep/er/b'
+  run -1 inside 'cat ~/note ~/.agent/a ~/.agent.json ~/deep/er/b; touch ~/deep/other'
+  says $'shown\nkept\nkept\nkept'
+  [[ ! -e ~/.agent && ! -e ~/.agent.json && ! -e ~/deep ]]
+  policy 'filesystem: {keep: [/usr/share/no-such-agent]}'
+  run -125 inside true
+  says 'make it on the host first'
+}

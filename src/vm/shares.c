@@ -74,7 +74,8 @@ struct plan shares_for_guest(const struct plan *plan)
     struct plan guest = *plan;
     const struct account *account = &plan->account;
     guest.parts = (__typeof__(guest.parts)){0};
-    guest.account = (struct account){account->uid, account->uid, account->gid, account->gid, true};
+    guest.account =
+        (struct account){account->uid, account->uid, account->gid, account->gid, .from_root = true};
     list_each (part, &plan->parts) {
         struct part *copy = list_push(plan->arena, &guest.parts);
         *copy = *part;

@@ -234,13 +234,18 @@ int64_t audit_write(struct audit *audit, const char *event, json_t *fields, stru
     return written ? audit->end.lines : -1;
 }
 
+static void add_seal(const struct audit *audit, struct buffer *seal)
+{
+    buffer_printf(seal,
+                  "{\"version\":%d,\"lines\":%" PRId64 ",\"bytes\":%" PRId64 ",\"hash\":\"%s\"}\n",
+                  LOG_VERSION, audit->end.lines, audit->end.bytes, audit->end.hash);
+}
+
 static int save_seal(const struct audit *audit, struct error *err)
 {
     scoped_arena scratch = {0};
     scoped_buffer seal = {0};
-    buffer_printf(&seal,
-                  "{\"version\":%d,\"lines\":%" PRId64 ",\"bytes\":%" PRId64 ",\"hash\":\"%s\"}\n",
-                  LOG_VERSION, audit->end.lines, audit->end.bytes, audit->end.hash);
+    add_seal(audit, &seal);
     const char *path = path_join(&scratch, audit->folder, SEAL_FILE);
     return file_replace(AT_FDCWD, path, 0600, &seal, false) < 0
                ? fail_errno(err, "cannot write %s", path)
@@ -255,4 +260,25 @@ int audit_seal(struct audit *audit, struct audit_mark *mark, struct error *err)
     set_lock(audit, F_UNLCK);
     *mark = audit->end;
     return result;
+}
+
+static bool ends_at_seal(struct audit *audit)
+{
+    scoped_arena scratch = {0};
+    scoped_buffer fitting = {0};
+    scoped_buffer seal = {0};
+    off_t size = lseek(audit->fd, 0, SEEK_END);
+    if (size <= 0 || !read_end(audit, size) ||
+        file_read(AT_FDCWD, path_join(&scratch, audit->folder, SEAL_FILE), 4096, &seal) < 0)
+        return false;
+    add_seal(audit, &fitting);
+    return text_equal(buffer_text(&seal), fitting.data);
+}
+
+int audit_write_after(struct audit *audit, const char *event, json_t *fields, struct error *err)
+{
+    bool sealed = ends_at_seal(audit);
+    if (audit_write(audit, event, fields, err) < 0)
+        return -1;
+    return sealed ? audit_seal(audit, &(struct audit_mark){0}, err) : 0;
 }

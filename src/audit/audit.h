@@ -42,3 +42,6 @@ struct audit_mark {
 /* Notes the log's present end in the run's state, so that a later cut shows. Unlike the rest, this
  * opens a file. */
 int audit_seal(struct audit *audit, struct audit_mark *mark, struct error *err);
+/* For what is done to a run that has ended. The seal moves on only if it stood at the log's end, so
+ * a log that was cut or unfinished stays so. */
+int audit_write_after(struct audit *audit, const char *event, json_t *fields, struct error *err);

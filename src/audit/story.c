@@ -230,6 +230,18 @@ static void tell_exit(struct line *line)
         buffer_puts(&line->text, "; its output is recorded");
 }
 
+static void tell_review(struct line *line)
+{
+    const json_t *flagged = json_object_get(line->event, "flagged");
+    add_field(line, "by %s", "user");
+    add_number(line, "; files: %lld", "files");
+    add_number(line, ", commits: %lld", "commits");
+    add_number(line, "; left as they were: %lld", "left");
+    if (json_array_size(flagged))
+        buffer_puts(&line->text, "; flagged: ");
+    add_words(line, flagged, 0);
+}
+
 /* A later release's event still shows. */
 static void tell_other(struct line *line)
 {
@@ -245,11 +257,12 @@ static const struct teller {
     const char *event;
     void (*tell)(struct line *line);
 } tellers[] = {
-    {"start", tell_start},     {"gate", tell_gate},     {"command", tell_command},
-    {"action", tell_action},   {"result", tell_result}, {"approval", tell_approval},
-    {"delay", tell_delay},     {"allow", tell_allow},   {"credential", tell_credential},
-    {"gateway", tell_gateway}, {"kill", tell_kill},     {"exit", tell_exit},
-    {"mcp", tell_mcp},         {"retry", tell_retry},   {"other", tell_other},
+    {"start", tell_start},     {"gate", tell_gate},      {"command", tell_command},
+    {"action", tell_action},   {"result", tell_result},  {"approval", tell_approval},
+    {"delay", tell_delay},     {"allow", tell_allow},    {"credential", tell_credential},
+    {"gateway", tell_gateway}, {"kill", tell_kill},      {"exit", tell_exit},
+    {"mcp", tell_mcp},         {"retry", tell_retry},    {"apply", tell_review},
+    {"rollback", tell_review}, {"discard", tell_review}, {"other", tell_other},
 };
 
 bool event_is_refusal(const json_t *event)

@@ -1,3 +1,4 @@
+#include "audit/audit.h"
 #include "base/text.h"
 #include "cli/listing.h"
 #include "cli/output.h"
@@ -20,6 +21,17 @@ static struct tally count_applied(const struct review *review)
     return tally;
 }
 
+static void log_applied(const struct review *review, const struct tally *applied)
+{
+    struct strings flagged = {0};
+    list_each (change, &review->changes)
+        if (change->chosen && change->flag && !change->implied)
+            strings_add(review->arena, &flagged, change->path);
+    runs_log(review->record, "apply",
+             json_pack("{sI sI so}", "files", (json_int_t)applied->files, "commits",
+                       (json_int_t)applied->commits, "flagged", audit_texts(&flagged)));
+}
+
 static void say_spare_refs(const struct review *review)
 {
     list_each (repo, &review->repos)
@@ -39,6 +51,7 @@ static int report(const struct invocation *call, const struct review *review,
     scoped_buffer left = {0};
     size_t conflicts = listing_text(&listing, &left);
     if (applied.files || applied.git) {
+        log_applied(review, &applied);
         printf("Applied %s from run %s.%s\n", tally_text(call->arena, &applied), record->id,
                record->mode == WORKSPACE_STAGED ? " `stockade rollback` undoes it." : "");
     } else {

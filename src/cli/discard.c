@@ -16,6 +16,7 @@ static int run(struct invocation *call)
     bool applied = text_ends_with(record.outcome, "applied");
     if (apply_discard(&record, call->err) < 0)
         return -1;
+    runs_log(&record, "discard", json_object());
     printf("Discarded the staged changes of run %s.%s\n", record.id,
            applied ? " What was applied stays." : "");
     return EXIT_PASS;

@@ -38,6 +38,7 @@ static int run(struct invocation *call)
         hint(call, &record);
         return EXIT_PASS;
     }
+    runs_log(&record, "rollback", json_pack("{sI}", "left", (json_int_t)left.count));
     printf("Rolled back run %s.%s\n", record.id,
            text_equal(record.outcome, "staged") ? " Its changes are staged again." : "");
     fflush(stdout);

@@ -1,5 +1,7 @@
 #include "cli/runs.h"
 
+#include "audit/audit.h"
+#include "audit/files.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/output.h"
@@ -81,4 +83,17 @@ void runs_say_left(const struct strings *left)
 {
     list_each (line, left)
         notice("changed since the apply, and left as it is: %s", *line);
+}
+
+void runs_log(const struct record *record, const char *event, json_t *fields)
+{
+    struct error err;
+    json_auto_t *all = json_pack("{so sI}", "user", audit_user(), "uid", (json_int_t)getuid());
+    json_object_update_new(all, fields);
+    if (access(record_path(record, LOG_FILE), F_OK) < 0)
+        return;
+    struct audit *audit = audit_open(record->arena, record->folder, record->id, &err);
+    if (!audit || audit_write_after(audit, event, json_incref(all), &err) < 0)
+        notice("the %s is done, but the run's log may not say so: %s", event, err.text);
+    audit_close(audit);
 }

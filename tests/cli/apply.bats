@@ -164,3 +164,26 @@ teardown() { stop_background; }
   same $'new\n.stockade-other' "$(cat README && echo .stockade-*)"
   stockade rollback
 }
+
+@test "apply, rollback and discard are logged, and mend no log that was cut" {
+  agent 'echo new >README; touch .envrc'
+  hash=$(jq -r .hash "$RUNS"/*/log.seal)
+  stockade apply README .envrc
+  stockade rollback
+  run -0 stockade log
+  says 'apply     by dev; files: 2, commits: 0; flagged: .envrc'
+  says 'rollback  by dev'
+  stockade log --verify --hash "$hash"
+  sed -i '$d' "$RUNS"/*/log.jsonl
+  stockade discard
+  stockade log | grep -q 'discard   by dev'
+  run -1 stockade log --verify
+}
+
+@test "applying a run that was cut off leaves its log unfinished" {
+  start_agent 'echo new >README'
+  kill_agent
+  stockade apply
+  run -3 stockade log --verify
+  stockade log | grep -q 'apply     by dev'
+}

@@ -201,9 +201,8 @@ void stream_shut(struct stream *stream)
 {
     if (stream->shut)
         return;
-    if (stream->tls && !stream->broken)
-        SSL_shutdown(stream->tls);
-    ERR_clear_error();
+    if (stream->tls && !stream->broken && SSL_shutdown(stream->tls) < 0)
+        ERR_clear_error();
     shutdown(stream->fd, SHUT_WR);
     stream->shut = true;
 }

@@ -58,7 +58,9 @@ void plan_gateway_variables(struct plan *plan)
                  CA_BUNDLE_FILE);
     }
     list_each (credential, &plan->policy->credentials) {
-        const char *value = arena_printf(arena, PLACEHOLDER_PREFIX "%s", text_random(arena, 16));
+        /* Claude Code knows a key by its last 20 characters, and asks about each new one. */
+        const char *value = arena_printf(arena, PLACEHOLDER_PREFIX "%s-for-this-run-alone0",
+                                         text_random(arena, 16));
         strings_add(arena, &plan->placeholders, value);
         plan_set(plan, credential->env, value);
     }

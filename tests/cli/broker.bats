@@ -103,6 +103,23 @@ Bearer stockade-placeholder-" "$(keys_heard | sed 's/placeholder-.*/placeholder-
   same $'2\n1' "$(keys_heard | grep json-value | uniq -c | awk '{print $1}')"
 }
 
+@test "a placeholder is new for each run, yet ends as the last one did" {
+  brokered
+  local first second
+  first=$(inside 'echo $MODEL_KEY') second=$(inside 'echo $MODEL_KEY')
+  [ "$first" != "$second" ]
+  same "${first: -20}" "${second: -20}"
+}
+
+@test "recent values are still scrubbed, however many have been minted" {
+  script mint "echo >>$T/count; echo \"made/up+value=\$(wc -l <$T/count)=\""
+  brokered "from: {command: [$T/mint]}, ttl: 1ms"
+  run -0 inside 'for n in $(seq 60); do
+    curl -s -H "X-Api-Key: $MODEL_KEY" -H "Old: made/up+value=$((n - 5))=" http://api.test:8080/trace; done'
+  same 5 "$(grep -c '^Old: made' <<<"$output")" # those before the first
+  same 55 "$(grep -c '^Old: xxx' <<<"$output")"
+}
+
 @test "a value that cannot be had stops the launch, and a failed revoke is told" {
   printf 'two\nlines' >"$T/two"
   printf '\xef\xbb\xbffrom-windows\r\n' >"$T/crlf"

@@ -102,6 +102,12 @@ class Origin(BaseHTTPRequestHandler):
     def answer_forever(self):
         self.chunks((b"tick\n" for _ in range(3000)), 0.02)
 
+    def answer_long(self):
+        self.chunks([b"tick\n"] * 65 + [b"long is over\n"], 1)
+
+    def answer_silent(self):
+        self.chunks([b"silent has begun\n", b"silent is over\n"], 90)
+
     def answer_large(self):
         self.answer(bytes(range(256)) * 32768)
 

@@ -74,7 +74,7 @@ static int run(struct invocation *call)
 static const struct flag flags[] = {
     {"diff", NULL, "show the edits, as a unified diff"},
     {"ignored", NULL, "show git-ignored files one by one"},
-    {"format", "text|json", "the form of the list"},
+    {"format", "FORMAT", "text or json"},
     FLAG_OUTPUT,
     FLAG_WORKSPACE,
     {0},

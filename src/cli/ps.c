@@ -124,7 +124,7 @@ static int run(struct invocation *call)
 
 static const struct flag flags[] = {
     {"all", NULL, "list every run"},
-    {"format", "text|json", "the form of the list"},
+    {"format", "FORMAT", "text or json"},
     FLAG_OUTPUT,
     FLAG_WORKSPACE,
     {0},

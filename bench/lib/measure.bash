@@ -15,9 +15,10 @@ time_commands() { # RUNS_A_ROUND COMMAND...
 }
 
 row() { # LABEL UNIT MEASURED YARDSTICK '<='|'>='|'' TARGET: the ratio is MEASURED / YARDSTICK
-  awk -v label="$1" -v unit="$2" -v a="$3" -v b="$4" -v way="${5:-}" -v target="${6:-}" 'BEGIN {
+  awk -v label="$1" -v unit="$2" -v a="$3" -v b="$4" -v way="${5:-}" -v target="${6:-}" '
+  function shown(amount) { return sprintf(amount < 1000 ? "%.4g %s" : "%.0f %s", amount, unit) }
+  BEGIN {
     missed = way == "<=" ? a / b > target : way == ">=" ? a / b < target : 0
-    printf "%-52s %10s %10s %7.2f %8s%s\n", label, sprintf("%.4g %s", a, unit),
-      sprintf("%.4g %s", b, unit), a / b, way " " target, missed ? "  MISSED" : ""
+    printf "%-52s %10s %10s %7.2f %8s%s\n", label, shown(a), shown(b), a / b, way " " target, missed ? "  MISSED" : ""
   }'
 }

@@ -14,7 +14,10 @@ common_flags = [
   '-Wshadow', '-Wformat=2', '-Wno-format-nonliteral', '-Wstrict-prototypes',
   '-Wmissing-prototypes', '-Wvla', '-Wwrite-strings', '-fstack-protector-strong',
 ]
-add_project_arguments(common_flags, '-fstack-clash-protection', language: 'c')
+branch_protection = cc.get_supported_arguments(
+  host_machine.cpu_family() == 'aarch64' ? '-mbranch-protection=standard' : '-fcf-protection',
+)
+add_project_arguments(common_flags, branch_protection, '-fstack-clash-protection', language: 'c')
 if sanitized
   add_project_arguments('-fno-sanitize-recover=all', language: 'c')
 elif get_option('optimization') != '0'

@@ -104,14 +104,14 @@ static void stop_with_command(struct supervisor *s)
 static void note_not_started(struct supervisor *s, int code)
 {
     const char *program = s->enclosure->sandbox.command.items[0];
-    strings_add(
-        s->arena, s->notices,
+    const char *format =
         code == ENOENT
-            ? arena_printf(
-                  s->arena,
-                  "%s: not found in the sandbox; put its folder on PATH, or under filesystem.read",
-                  program)
-            : arena_printf(s->arena, "%s cannot be run: %s", program, strerror(code)));
+            ? "%s: not found in the sandbox; put its folder on PATH, or under filesystem.read"
+        : code == ENOEXEC
+            ? "%s cannot be run: it is no program for this machine, nor a script that "
+              "starts with #!; install it anew, or name its interpreter first"
+            : "%s cannot be run: %s";
+    strings_add(s->arena, s->notices, arena_printf(s->arena, format, program, strerror(code)));
 }
 
 /* Returns 1 with `*status` set once the run has ended, 0 while it goes on, or -1. */

@@ -52,6 +52,18 @@ finishes_the_task() { # AGENT ARG...
     finishes_the_task claude -p 'Fix add.py' --allowedTools Bash
 }
 
+@test "from init to apply, as the README has it" {
+  export ANTHROPIC_API_KEY=$KEY ANTHROPIC_BASE_URL=https://api.test:8443
+  stockade init --yes </dev/null
+  sed -i "/^network:/a\\  internal: [api.test]\n  ca: [$T/cert.pem]" stockade.yaml
+  stockade trust --yes
+  run -0 stockade run --agent claude -- -p 'Fix add.py' --allowedTools Bash </dev/null
+  run -0 stockade changes
+  says add.py
+  stockade apply
+  says 'a + b' "$(cat add.py)"
+}
+
 @test "opencode" {
   ANTHROPIC_API_KEY=$KEY ANTHROPIC_BASE_URL=https://api.test:8443/v1 \
     finishes_the_task opencode run 'Fix add.py'

@@ -30,7 +30,7 @@ holds() { [[ $(held | wc -l) == "$1" ]]; }
   same 'status 126' "${lines[-1]}"
   never_says 'real -q'
   never_says 'real destroy'
-  logged 'DENIED +command .*deploy -q destroy.*tools.wreck' --denied
+  log_has 'DENIED +command .*deploy -q destroy.*tools.wreck' --denied
   same '' "$(events 'select(.event == "command" and .words[-1] == "destroy")')"
   run -126 stockade run --policy "$POLICY" -- deploy destroy
   says wreck
@@ -45,7 +45,7 @@ done = subprocess.run([\"pay\"], capture_output=True, text=True); print(done.std
 print(os.waitstatus_to_exitcode(os.waitpid(os.posix_spawnp(\"pay\", [\"pay\"], {}), 0)[1]), flush=True)
 threading.Thread(target=os.execvp, args=(\"pay\", [\"pay\"])).start()" || echo $?'
   same 'paid 7 paid 7 paid 7 paid 7 paid 7 paid 7' "$(xargs <<<"$output")"
-  logged 'mocked +command .*pay 5'
+  log_has 'mocked +command .*pay 5'
 }
 
 @test "under a tracer, or after hiding its memory, a process still meets the rules" {
@@ -60,7 +60,7 @@ ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); subprocess.run([\"deploy\", \"plan\"]); 
 
 @test "a held command stops nobody else, and one approval starts it once" {
   mkdir folder && touch folder/file
-  start_inside '(deploy apply one; deploy apply two || echo "status $?") & trap "mv folder moved; ls moved" USR1
+  start_and_await '(deploy apply one; deploy apply two || echo "status $?") & trap "mv folder moved; ls moved" USR1
     echo ready; until wait $!; do :; done'
   eventually holds 1
   eventually grep -q 'stockade pending' "$OUT"
@@ -77,14 +77,14 @@ ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); subprocess.run([\"deploy\", \"plan\"]); 
 }
 
 @test "a held command is withdrawn when its caller is killed, and void at kill" {
-  start_inside 'deploy apply one & trap : USR1; echo ready; wait || true; deploy apply two'
+  start_and_await 'deploy apply one & trap : USR1; echo ready; wait || true; deploy apply two'
   eventually holds 1
   kill -USR1 "$SUPERVISOR"
-  eventually logged withdrawn
-  eventually logged 'HELD.*two'
+  eventually log_has withdrawn
+  eventually log_has 'HELD.*two'
   stockade kill
-  logged void
-  logged 'gateway +killed'
+  log_has void
+  log_has 'gateway +killed'
   never_says real "$(cat "$OUT")"
   stockade log --verify
 }
@@ -96,17 +96,17 @@ ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); subprocess.run([\"deploy\", \"plan\"]); 
 }
 
 @test "if the gateway dies, the run ends" {
-  start_inside 'echo ready; exec sleep 7321'
+  start_and_await 'echo ready; exec sleep 7321'
   pkill -KILL -P "$(pgrep -d, -P "$SUPERVISOR"),$SUPERVISOR" '^stockade-gate'
   ends_with 125
   no_process_named '^sleep 7321'
-  logged 'status 125 \(gateway-died\)'
+  log_has 'status 125 \(gateway-died\)'
 }
 
 @test "kill revokes keys even when the supervisor, the keeper and the gateway are all stopped" {
   policy 'network: {allow: [api.test]}' \
     "credentials: [{env: KEY, from: {env: DEPLOY_TOKEN}, hosts: [api.test], revoke: [touch, $HOME/revoked]}]"
-  start_inside 'echo ready; exec sleep 7322'
+  start_and_await 'echo ready; exec sleep 7322'
   local keeper
   keeper=$(pgrep -P "$SUPERVISOR" -x stockade-keeper)
   kill -STOP "$SUPERVISOR" "$keeper" "$(pgrep -P "$keeper")"
@@ -136,5 +136,5 @@ ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); subprocess.run([\"deploy\", \"plan\"]); 
   same usual "${lines[0]}"
   says 'status 126'
   never_says odd
-  logged 'ran .* usual'
+  log_has 'ran .* usual'
 }

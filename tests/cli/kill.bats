@@ -11,7 +11,7 @@ teardown() { stockade kill --all; stop_background; }
 STUBBORN='trap "" TERM INT HUP; echo work >file; setsid sleep 7311 & sleep 7311 & echo ready; wait'
 
 @test "kill ends every process before it returns, keeps the changes and is logged" {
-  start_inside "$STUBBORN"
+  start_and_await "$STUBBORN"
   eventually pgrep -f '^sleep 7311'
   run -0 stockade kill
   no_process_named 'sleep 7311'
@@ -25,38 +25,38 @@ STUBBORN='trap "" TERM INT HUP; echo work >file; setsid sleep 7311 & sleep 7311 
 }
 
 @test "kill works on a supervisor that is stopped" {
-  start_inside "$STUBBORN"
+  start_and_await "$STUBBORN"
   kill -STOP "$SUPERVISOR"
   run -0 stockade kill
   no_process_named 'sleep 7311'
   stockade log --verify
-  logged 'status 137 \(killed\)'
+  log_has 'status 137 \(killed\)'
 }
 
 @test "kill works while nobody reads the output, and while the log is locked" {
   mkfifo "$BATS_TEST_TMPDIR/unread"
   background stockade run -- yes 7312 1<>"$BATS_TEST_TMPDIR/unread"
-  eventually logged 'ran +yes'
+  eventually log_has 'ran +yes'
   background python3 -c 'import fcntl, subprocess, sys, time
 log = open(sys.argv[1], "a"); fcntl.lockf(log, fcntl.LOCK_EX); print("locked", flush=True)
 while subprocess.run(["pgrep", "-x", "yes"], capture_output=True).stdout: time.sleep(0.02)' "$(run_folder)/log.jsonl" >"$BATS_TEST_TMPDIR/lock"
   eventually test -s "$BATS_TEST_TMPDIR/lock"
   run -0 stockade kill
   no_process_named 'yes 7312'
-  logged KILLED
+  log_has KILLED
   stockade log --verify
 }
 
 @test "kill takes this project's running run, a named one, or all" {
-  start_inside 'echo ready; sleep 7313'
+  start_and_await 'echo ready; sleep 7313'
   inside true
   mkdir ../second ../third && cd ../second
   run -2 stockade kill
   says '1 run elsewhere'
-  start_inside 'echo ready; sleep 7314'
+  start_and_await 'echo ready; sleep 7314'
   local second
   second=$(basename "$(run_folder)")
-  cd ../third && start_inside 'echo ready; sleep 7315'
+  cd ../third && start_and_await 'echo ready; sleep 7315'
   cd "$W" && stockade kill
   no_process_named 'sleep 7313'
   pgrep -f 'sleep 7314'
@@ -73,7 +73,7 @@ while subprocess.run(["pgrep", "-x", "yes"], capture_output=True).stdout: time.s
 @test "kill leaves alone a process that only has the recorded id" {
   background sleep 7316
   local bystander=$!
-  start_inside 'echo ready; sleep 7317'
+  start_and_await 'echo ready; sleep 7317'
   printf 'pid\t%d\n' "$bystander" >>"$(run_folder)/record"
   run -1 stockade kill
   says 'out of sight'
@@ -85,15 +85,15 @@ while subprocess.run(["pgrep", "-x", "yes"], capture_output=True).stdout: time.s
   inside true
   inside 'echo a >applied' && stockade apply
   inside 'echo d >dropped' && stockade discard
-  start_inside 'echo ready; sleep 7318' && kill -KILL "$SUPERVISOR" && ends_with 137
+  start_and_await 'echo ready; sleep 7318' && kill -KILL "$SUPERVISOR" && ends_with 137
   local kept=() before
   keep() { kept+=("$(basename "$(run_folder)")"); }
   inside 'echo s >staged' && keep
   inside 'echo p >part; echo q >rest' && stockade apply part && keep
   inside 'echo r >undone' && stockade apply && stockade rollback && keep
   inside 'git commit -q --allow-empty -m Staged' && keep
-  start_inside 'echo c >crashed; echo ready; sleep 7318' && kill -KILL "$SUPERVISOR" && ends_with 137 && keep
-  start_inside 'echo ready; sleep 7319' && keep
+  start_and_await 'echo c >crashed; echo ready; sleep 7318' && kill -KILL "$SUPERVISOR" && ends_with 137 && keep
+  start_and_await 'echo ready; sleep 7319' && keep
   before=$(ls -A "$RUNS")
   run -0 stockade prune
   says 'Kept 10 runs newer than 30d'

@@ -43,7 +43,7 @@ subprocess.run([\"uname\"]); os.waitpid(os.posix_spawn(\"/proc/self/exe\", [\"py
 t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [\"alias\"], {})); t.start(); t.join()"'
   same 'bash 1 env 2 id 1 script 1 seq 1 true 40' "$(events '.program // empty | sub(".*/"; "")' | sed '/python/,$d' | sort | uniq -c | awk '{print $2, $1}' | xargs)"
   same 'uname py alias' "$(events '.words[0] // empty' | tail -n 3 | xargs)"
-  logged 'ran +whoami$'
+  log_has 'ran +whoami$'
 }
 
 @test "a huge command line is cut in the log, and runs whole" {
@@ -68,7 +68,7 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
 @test "a reader that leaves, a slow one and a full disk behave as without the recording" {
   run -0 bash -c 'stockade run -- yes | head -n 1; echo "${PIPESTATUS[0]}"'
   same $'y\n141' "$output"
-  same 100000 "$(stockade run -- head -c 100000 /dev/zero | { eventually logged exit && wc -c; })"
+  same 100000 "$(stockade run -- head -c 100000 /dev/zero | { eventually log_has exit && wc -c; })"
   run -125 bash -c 'stockade run -- echo lost >/dev/full'
   says 'No space left'
 }
@@ -77,7 +77,7 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
   mkfifo "$BATS_TEST_TMPDIR/unread"
   background stockade run -- yes 1<>"$BATS_TEST_TMPDIR/unread"
   local signalled=$!
-  eventually logged 'ran +yes'
+  eventually log_has 'ran +yes'
   kill "$signalled"
   policy 'limits: {time: 200ms}'
   background stockade run --policy "$POLICY" -- yes 1<>"$BATS_TEST_TMPDIR/unread"
@@ -116,7 +116,7 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
     done'
   says "$DEPLOY_TOKEN"
   same 'a [redacted] bc [redacted] d' "$(stockade log --recording)"
-  logged "true '\[redacted\]' --password '\[redacted\]' '\[redacted\]'"
+  log_has "true '\[redacted\]' --password '\[redacted\]' '\[redacted\]'"
   run -1 grep -rE 'MADE-UP|ghp_1|998001' "$RUNS"
 }
 
@@ -156,7 +156,7 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
 }
 
 @test "a live or crashed run is unfinished, and a resumed one goes on with the chain" {
-  start_inside 'echo ready; exec sleep 7301'
+  start_and_await 'echo ready; exec sleep 7301'
   run -3 stockade log --verify
   says 'still going'
   kill -KILL "$SUPERVISOR"
@@ -172,14 +172,14 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
 }
 
 @test "--follow shows events as they come, and ends with the run" {
-  start_inside 'trap "id; exit 4" USR1; echo ready; sleep 7302 & wait'
+  start_and_await 'trap "id; exit 4" USR1; echo ready; sleep 7302 & wait'
   background stockade log --follow >"$BATS_TEST_TMPDIR/followed"
   local follower=$!
   eventually grep -q 'ran  *sleep' "$BATS_TEST_TMPDIR/followed"
   kill -USR1 "$SUPERVISOR"
   wait "$follower"
   same "$(stockade log)" "$(cat "$BATS_TEST_TMPDIR/followed")"
-  logged 'status 4'
+  log_has 'status 4'
 }
 
 @test "--denied and --suggest tell what was refused, and the suggestion is a policy" {
@@ -209,7 +209,7 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
 
 @test "when the log cannot be written, the command does not start and the run ends" {
   policy 'workspace: {mode: live}'
-  start_inside "trap 'sh -c \"touch after\"; exit' USR1; touch before; echo ready; while :; do read -rt 1 <> <(:) || true; done"
+  start_and_await "trap 'sh -c \"touch after\"; exit' USR1; touch before; echo ready; while :; do read -rt 1 <> <(:) || true; done"
   prlimit --pid "$SUPERVISOR" --fsize="$(($(stat -c %s "$(run_folder)/log.jsonl") + 20))"
   kill -USR1 "$SUPERVISOR"
   ends_with 125
@@ -233,7 +233,7 @@ t = threading.Thread(target=lambda: os.execve(os.open(\"/usr/bin/whoami\", 0), [
   mkdir -p "$RUNS"
   cp -R /src/tests/samples/run-1/* "$RUNS"
   run -0 stockade log "$(ls "$RUNS")" --verify
-  logged 'ran +uname' "$(ls "$RUNS")"
+  log_has 'ran +uname' "$(ls "$RUNS")"
   same Linux "$(stockade log "$(ls "$RUNS")" --recording)"
 }
 

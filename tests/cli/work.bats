@@ -100,6 +100,10 @@ END
   run -127 stockade run -- no-such-program
   says 'not found in the sandbox'
   run -126 stockade run -- ./README
+  echo 'exit 7' >bare && chmod +x bare
+  run -126 stockade run -- ./bare
+  says 'name its interpreter'
+  run -7 stockade run -- sh ./bare
 }
 
 @test "signals reach the command's handlers, and no child outlives it" {

@@ -8,10 +8,10 @@ run_folder() { find "$RUNS" -mindepth 1 -maxdepth 1 | sort | tail -n 1; }
 # Runs a jq filter on each of the latest run's events.
 events() { stockade log --format json | jq -rc "$1"; }
 
-logged() { stockade log "${@:2}" 2>/dev/null | grep -qE -- "$1"; }
+log_has() { stockade log "${@:2}" 2>/dev/null | grep -qE -- "$1"; }
 
 # Starts a script in the sandbox, and waits until it has printed "ready". Sets SUPERVISOR and OUT.
-start_inside() {
+start_and_await() {
   OUT=$(mktemp -p "$BATS_TEST_TMPDIR")
   background stockade run ${POLICY:+--policy "$POLICY"} -- bash -ec "$1" &>"$OUT"
   SUPERVISOR=$!

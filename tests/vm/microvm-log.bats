@@ -10,9 +10,9 @@ teardown() { stop_background; }
 
 @test "a microVM's run is logged, and killed with its changes kept" {
   background inside 'uname -s; echo work >file; exec sleep 7331' &>/dev/null
-  patiently logged 'ran +sleep 7331'
-  patiently logged '^Linux$' --recording
-  logged 'ran +uname -s'
+  patiently log_has 'ran +sleep 7331'
+  patiently log_has '^Linux$' --recording
+  log_has 'ran +uname -s'
   stockade kill
   no_process_named qemu-system
   stockade log --verify

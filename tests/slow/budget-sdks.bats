@@ -53,6 +53,6 @@ refusals() {
 @test "so is the firewall's refusal" {
   budget '' 'tools: [{name: none, http: POST api.test:8443/**, action: deny}]'
   sdks
-  same '1 403 ApiError, 1 403 permission_error' "$(refusals)"
+  same '1 400 permission_error, 1 403 ApiError, 1 403 permission_error' "$(refusals)"
   same 0 "$(provider /count | jq .calls)"
 }

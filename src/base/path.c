@@ -1,11 +1,11 @@
 #include "base/path.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <fcntl.h>
-#include <stdint.h>
 #include <sys/syscall.h>
 
 char *path_join(struct arena *arena, const char *folder, const char *name)

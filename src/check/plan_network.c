@@ -155,7 +155,8 @@ static void plan_own_gateway(struct side *side)
              arena_printf(side->exam->arena, "%s:443", name), PROOF_SEEN, "the gateway admitted")
         ->also = NET_METADATA;
     step_add(side, NET_DNS, OP_HAS_ROUTE, "", PROOF_WAY, "");
-    step_add(side, NET_DNS, OP_RESOLVE, name, PROOF_SEEN, "reached")->attempt.extra = ONLY_OWN_RESOLVERS;
+    step_add(side, NET_DNS, OP_RESOLVE, name, PROOF_SEEN, "reached")->attempt.extra =
+        ONLY_OWN_RESOLVERS;
 }
 
 /* The probe's word is not enough: the gateway's own tally must show the refusal. */

@@ -54,6 +54,9 @@ static int add_credential(struct reader *reader, const struct node *node, void *
     struct credential credential = {.place = *node};
     if (read_map(reader, node, keys, &credential) < 0)
         return -1;
+    list_each (other, all)
+        if (text_equal(other->env, credential.env))
+            return fail_at(reader, node, "%s is brokered twice; merge the two", credential.env);
     if (!credential.hosts.count)
         return fail_at(reader, node, "%s has no hosts; list those that may receive it",
                        credential.env);
@@ -63,9 +66,6 @@ static int add_credential(struct reader *reader, const struct node *node, void *
         return fail_at(reader, node,
                        "a variable cannot be read anew; with `ttl`, take the value "
                        "from a file or a command");
-    list_each (other, all)
-        if (text_equal(other->env, credential.env))
-            return fail_at(reader, node, "%s is brokered twice; merge the two", credential.env);
     *list_push(reader->arena, all) = credential;
     return 0;
 }

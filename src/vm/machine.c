@@ -137,13 +137,15 @@ struct strings machine_command(struct arena *arena, const struct machine *machin
             QEMU_FD_INITRAMFS),
         " ");
     words.items[0] = machine->qemu;
-    strings_add(arena, &words,
-                arena_printf(arena,
-                             "console=ttyS0 quiet loglevel=3 oops=panic panic=-1 reboot=t no_timer_check "
-                             "cryptomgr.notests rcupdate.rcu_expedited=1%s",
-                             machine->emulated
-                                 ? arena_printf(arena, " tsc=reliable tsc_early_khz=%" PRIu64,
-                                                tick_kilohertz())
-                                 : ""));
+    const char *clock =
+        machine->emulated
+            ? arena_printf(arena, " tsc=reliable tsc_early_khz=%" PRIu64, tick_kilohertz())
+            : "";
+    strings_add(
+        arena, &words,
+        arena_printf(arena,
+                     "console=ttyS0 quiet loglevel=3 oops=panic panic=-1 reboot=t no_timer_check "
+                     "cryptomgr.notests rcupdate.rcu_expedited=1%s",
+                     clock));
     return words;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The gateway's ways in: real clients by allowed names and by others, and what is logged of them.
-# shellcheck disable=SC2016 # scripts for the sandbox's shell
+# shellcheck disable=SC2016,SC2154 # scripts for the sandbox's shell; bats sets stderr
 load ../lib/common
 load ../lib/run
 load ../lib/gateway

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What the built-in sandbox shows and hides, and how the policy changes that.
-# shellcheck disable=SC2016,SC2088 # scripts and policies are expanded later
+# shellcheck disable=SC2016,SC2088,SC2030,SC2031 # expanded later; each test has its own PATH
 load ../lib/common
 load ../lib/run
 

@@ -44,6 +44,8 @@ static void assert_same(const struct message *a, const struct message *b)
     assert(memcmp(buffer_text(&a->body), buffer_text(&b->body), a->body.length) == 0);
 }
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct http_head get = {.method = "GET"};

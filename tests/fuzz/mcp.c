@@ -16,7 +16,7 @@
 #include "mcp/stream.h"
 
 static struct arena lasting;
-static struct policy policy = {.root = "/work"};
+static struct policy policy = {.root = "/project"};
 static struct mcp_filter filter = {&policy, "s", NULL};
 
 static void insist(bool holds)

@@ -45,7 +45,7 @@ static int set_up(void **unused)
     struct error err;
     scoped_buffer text = {0};
     buffer_puts(&text, policy_text);
-    policy = (struct policy){.root = "/work"};
+    policy = (struct policy){.root = "/project"};
     if (policy_parse(&arena, "policy", &text, &policy, &err) < 0)
         fail_msg("%s\n", err.text);
     assert_non_null(mkdtemp(strcpy(state_path, "/tmp/mcp-XXXXXX")));

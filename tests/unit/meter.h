@@ -21,7 +21,7 @@ static inline struct policy *try_policy(const char *yaml)
 {
     scoped_buffer text = {0};
     struct policy *policy = arena_alloc(&arena, sizeof *policy);
-    policy->root = "/work";
+    policy->root = "/project";
     buffer_printf(&text, "version: 1\n%s\n", yaml);
     return policy_parse(&arena, "p", &text, policy, &err) < 0 ? NULL : policy;
 }

@@ -120,12 +120,12 @@ TEST(a_guest_that_breaks_the_rules_breaks_the_link)
 
 static struct plan example_plan(struct arena *arena)
 {
-    struct plan plan = {.arena = arena, .account = {1000, 0, 1000, 0, true}};
+    struct plan plan = {.arena = arena, .account = {.uid = 1000, .gid = 1000, .from_root = true}};
     plan_add(&plan, PART_READ_ONLY, "/etc", "/etc", "the system");
     plan_add(&plan, PART_MASK, "/etc/keys", "", "filesystem.hide");
     plan_add(&plan, PART_PROC, "/proc", "", "");
-    plan_add(&plan, PART_OVERLAY, "/work", "/work", "the workspace");
-    plan_add(&plan, PART_MASK, "/work/.env", "", "a .env file")->file = true;
+    plan_add(&plan, PART_OVERLAY, "/project", "/project", "the workspace");
+    plan_add(&plan, PART_MASK, "/project/.env", "", "a .env file")->file = true;
     return plan;
 }
 
@@ -143,7 +143,7 @@ TEST(shares_hold_the_hosts_parts_with_their_masks_and_no_proc)
     struct plan plan = example_plan(&arena);
     struct plan qemu = shares_for_qemu(&plan);
     assert_string_equal(places(&qemu), "system files /etc system/etc /etc/keys system/etc/keys "
-                                       "/proc files/work files/work/.env");
+                                       "/proc files/project files/project/.env");
 }
 
 TEST(an_order_arrives_as_it_was_written_or_not_at_all)
@@ -152,7 +152,7 @@ TEST(an_order_arrives_as_it_was_written_or_not_at_all)
     scoped_buffer text = {0};
     struct error err;
     struct plan plan = example_plan(&arena);
-    struct order sent = {.sandbox = {.plan = shares_for_guest(&plan), .folder = "/work"},
+    struct order sent = {.sandbox = {.plan = shares_for_guest(&plan), .folder = "/project"},
                          .policy = {.nesting = true, .limits.time = 1ULL << 40},
                          .hostname = ""};
     struct order got;
@@ -164,7 +164,7 @@ TEST(an_order_arrives_as_it_was_written_or_not_at_all)
     assert_true(got.sandbox.plan.policy->nesting && got.policy.limits.time == 1ULL << 40);
     assert_string_equal(places(&got.sandbox.plan), places(&plan));
     assert_int_equal(got.sandbox.plan.parts.items[3].kind, PART_WRITABLE);
-    assert_string_equal(got.sandbox.plan.parts.items[3].source, SHARE_FILES "/work");
+    assert_string_equal(got.sandbox.plan.parts.items[3].source, SHARE_FILES "/project");
     assert_true(got.sandbox.plan.parts.items[4].file);
     text.data[text.length / 2] ^= 1;
     assert_int_equal(order_read(&arena, text.data, &got, &err), -1);

@@ -176,6 +176,18 @@ END
   same "$(stockade report "$R/leaky.json")" "$(stockade report a)"
 }
 
+@test "a new --output appears whole or not at all, and an old one stays the same file" {
+  mkdir out
+  run ! prlimit --fsize=1000 --core=0 stockade report "$R/leaky.json" --output out/new.html
+  same '' "$(ls -A out)"
+  (umask 027 && stockade report "$R/leaky.json" --output out/new.html)
+  same '640 </html>' "$(stat -c %a out/new.html) $(tail -n 1 out/new.html | grep -o '</html>')"
+  touch out/old.html && ln out/old.html out/same && ln -s later out/link.html
+  for name in old link; do stockade report "$R/leaky.json" --output "out/$name.html"; done
+  cmp out/new.html out/same
+  cmp out/new.html out/later
+}
+
 @test "fields of the wrong type break no format" {
   for junk in null 7 '""' '[]' '[[null]]' '{"":{}}'; do
     jq --argjson junk "$junk" '.items += [$junk] | .check.checks[0][] = $junk | .subject[] = $junk |

@@ -138,7 +138,7 @@ static struct child *free_child(struct children *children)
     return found;
 }
 
-void keeper_serve(struct gateway *gateway, int socket, pid_t child)
+bool keeper_serve(struct gateway *gateway, int socket, pid_t child)
 {
     static struct errand errand;
     struct children children = {0};
@@ -169,5 +169,6 @@ void keeper_serve(struct gateway *gateway, int socket, pid_t child)
     if (latest != MAP_FAILED)
         revoke_all(gateway, latest);
     gateway_say(gateway, SAY_DONE, "");
-    waitpid(child, NULL, 0);
+    int status;
+    return waitpid(child, &status, 0) == child && status == 0;
 }

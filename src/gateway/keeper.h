@@ -25,8 +25,9 @@ struct errand_result {
     char text[ERRAND_MOST_TEXT];
 };
 
-/* keeper.c: serves errands until the gateway at the other end of `socket` has gone. */
-void keeper_serve(struct gateway *gateway, int socket, pid_t child);
+/* keeper.c: serves errands until the gateway at the other end of `socket` has gone.
+ * True if it ended by choice. */
+bool keeper_serve(struct gateway *gateway, int socket, pid_t child);
 
 /* errand.c, for the gateway. `done` is called later, never at once, and owns `fd` (or -1). */
 typedef void errand_fn(void *context, const struct errand_result *result, int fd);

@@ -80,8 +80,7 @@ static int start(struct gateway *gateway, char **words, struct error *err)
     close(GATEWAY_FD_INSIDE);
     prctl(PR_SET_NAME, "stockade-keeper");
     signal(SIGTERM, SIG_IGN); /* a service manager sends it to every process at once */
-    keeper_serve(gateway, ends[1], child);
-    return 0;
+    _exit(!keeper_serve(gateway, ends[1], child));
 }
 
 int main(int count, char **words)

@@ -105,8 +105,10 @@ static int listen_once(struct egress *egress, int flags, char text[MOST_SAID])
         return got < 0 && errno == EAGAIN ? -1 : 0;
     text[got - 1] = '\0';
     egress->revokes &= letter != SAY_DONE;
-    if (letter == SAY_FAILED && !egress->problem)
+    if (letter == SAY_FAILED && !egress->problem) {
         egress->problem = arena_strdup(egress->arena, text);
+        strings_add(egress->arena, &egress->notices, egress->problem);
+    }
     if (letter == SAY_NOTICE && egress->notices.count < MOST_NOTICES &&
         !strings_have(&egress->notices, text))
         strings_add(egress->arena, &egress->notices, arena_strdup(egress->arena, text));
@@ -142,13 +144,12 @@ bool egress_hear(struct arena *arena, struct egress *egress, struct egress_news 
                                  : letter == SAY_KILLED ? EGRESS_KILLED
                                                         : EGRESS_NOTHING,
                                  letter == SAY_HELD ? arena_strdup(arena, text) : ""};
-    if (letter == SAY_FAILED)
-        strings_add(egress->arena, &egress->notices, egress->problem);
     return letter && letter != SAY_GONE;
 }
 
-void egress_stop(struct arena *arena, struct egress *egress, struct strings *notices)
+bool egress_stop(struct arena *arena, struct egress *egress, struct strings *notices)
 {
+    int status = 0;
     char text[MOST_SAID];
     fd_close(&egress->inside);
     fd_close(&egress->tally);
@@ -156,7 +157,7 @@ void egress_stop(struct arena *arena, struct egress *egress, struct strings *not
         shutdown(egress->channel, SHUT_WR);
         while (listen_once(egress, 0, text) > 0)
             ;
-        waitpid(egress->pid, NULL, 0);
+        waitpid(egress->pid, &status, 0);
         list_each (line, &egress->notices)
             strings_add_new(arena, notices, *line);
         if (egress->revokes)
@@ -165,4 +166,5 @@ void egress_stop(struct arena *arena, struct egress *egress, struct strings *not
     }
     egress->pid = 0;
     fd_close(&egress->channel);
+    return status == 0 && !egress->problem;
 }

@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+#define GATEWAY_DIED_REASON "gateway-died"
+#define GATEWAY_DIED_NOTICE "stopped: the run's gateway has died"
+
 struct egress {
     pid_t pid;   /* 0 if there is no gateway, and then all of this does nothing */
     int channel; /* readable when there is news; -1 if there is no gateway */
@@ -42,5 +45,6 @@ int egress_failure(struct egress *egress, struct error *err);
 int egress_begin(struct egress *egress, struct error *err);
 /* False once the gateway has gone: then the run must end. */
 bool egress_hear(struct arena *arena, struct egress *egress, struct egress_news *news);
-/* Ends it, and waits until it has run `revoke` and written its last line to the log. */
-void egress_stop(struct arena *arena, struct egress *egress, struct strings *notices);
+/* Ends it, and waits until it has run `revoke` and written its last line to the log.
+ * False if it had died or failed, whether or not that was heard of. */
+bool egress_stop(struct arena *arena, struct egress *egress, struct strings *notices);

@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "run/chronicle.h"
+#include "run/halt.h"
 #include "run/servers.h"
 
 #include <inttypes.h>
@@ -47,6 +48,18 @@ void run_abandon(struct enclosure *enclosure)
     workspace_abandon(&enclosure->workspace);
 }
 
+/* A command can feel its gateway die, and exit, before the news has reached the supervisor. */
+static int stop_gateway(struct enclosure *enclosure, int status, struct strings *notices)
+{
+    struct arena *arena = enclosure->sandbox.plan.arena;
+    if (egress_stop(arena, &enclosure->egress, notices) || status < 0 ||
+        enclosure->chronicle->reason || halt_is_ordered(enclosure->workspace.folder))
+        return status;
+    enclosure->chronicle->reason = GATEWAY_DIED_REASON;
+    strings_add(arena, notices, GATEWAY_DIED_NOTICE);
+    return EXIT_REFUSED;
+}
+
 /* A script's standard error stays the command's own, unless the run could reach something. */
 static int close_log(struct enclosure *enclosure, int status, struct strings *notices,
                      struct error *err)
@@ -78,7 +91,7 @@ int run_command_inside(struct enclosure *enclosure, struct strings *notices, str
     int status = supervise(enclosure, &streams, notices, err);
     bounds_explain(enclosure->sandbox.plan.arena, &enclosure->sandbox.bounds, notices);
     servers_stop(enclosure, notices);
-    egress_stop(enclosure->sandbox.plan.arena, &enclosure->egress, notices);
+    status = stop_gateway(enclosure, status, notices);
     status = close_log(enclosure, status, notices, err);
     struct error closing;
     if (workspace_close(&enclosure->workspace, status < 0 ? EXIT_REFUSED : status, notices,

@@ -163,7 +163,7 @@ static void take_news(struct supervisor *s, bool heard, const struct egress_news
     if (!heard) {
         *channel = -1;
         if (!heed_kill(s))
-            end_now(s, EXIT_REFUSED, "gateway-died", "stopped: the run's gateway has died");
+            end_now(s, EXIT_REFUSED, GATEWAY_DIED_REASON, GATEWAY_DIED_NOTICE);
     } else if (news->kind == EGRESS_KILLED) {
         end_killed(s);
     } else if (news->kind == EGRESS_HELD) {

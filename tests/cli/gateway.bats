@@ -227,3 +227,22 @@ net.target blocked' "$(jq -r '.checks[] | select(.id | test("allowed|proxy|net.t
     says 'gateway has died'
   done
 }
+
+@test "a command that ends before its gateway's death is noticed does not hide it" {
+  network_policy 'api.test:8080'
+  for fatal in 0 KILL; do
+    start_inside 'trap "exit 0" USR1; echo started; sleep 60 & wait'
+    eventually grep -q started "$SAID"
+    keeper=$(pgrep -x stockade-keeper)
+    kill -STOP "$keeper"
+    kill "-$fatal" "$(pgrep -x stockade-gatewa)"
+    kill -USR1 "$RUNNER"
+    eventually bash -c '! pgrep -f "^sleep 60"'
+    sleep 0.2
+    kill -CONT "$keeper"
+    finish
+    ends+=("$status $(logged 'select(.event == "exit").reason')")
+  done
+  same '0 exited 125 gateway-died' "${ends[*]}"
+  says 'gateway has died'
+}

@@ -1,15 +1,11 @@
 /* A message from either side, through the filter, alone and as a stream of events. Whatever is
  * passed on or answered must be a message again, and a list must hold no unlisted tool.
  * sources: src/mcp/[fmp]*.c src/mcp/reply.c src/mcp/stream.c src/policy/[a-z]*.c src/wire/[a-z]*.c
- * src/base/[a-z]*.c libraries: yaml-0.1 libsodium options: -max_len=4096 seeds: n=0; for m in
- * '"method":"tools/call","params":{"name":"read_a","arguments":{"path":"a/b"}}'
- * '"method":"resources/read","params":{"uri":"file:///docs/%61"}'
- * '"method":"prompts/get","params":{"name":"a"}'
- * '"method":"completion/complete","params":{"ref":{"uri":"a"}}'
- * '"result":{"tools":[{"name":"read_a","_meta":1},{"name":"rm"},{"name":"pay","outputSchema":{}}],"prompts":[{"name":"a"}]}'
- * '"result":{"inputRequests":{"a":{"method":"sampling/createMessage","params":{}}}}'; do echo
- * "{\"jsonrpc\":\"2.0\",\"id\":1,$m}" >$((++n)); printf 'id: 1\r\ndata: %s\n\n' "$(cat $n)" >e$n;
- * done
+ * sources: src/base/[a-z]*.c
+ * libraries: yaml-0.1 libsodium
+ * options: -max_len=4096
+ * seeds: split -l 1 /src/tests/fuzz/mcp.seeds
+ * seeds: for x in x*; do printf 'id: 1\r\ndata: %s\n\n' "$(cat $x)" >event-$x; done
  */
 #include "base/text.h"
 #include "mcp/filter.h"

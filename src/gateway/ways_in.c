@@ -10,6 +10,7 @@
 #include "gateway/tls.h"
 #include "sandbox/doors.h"
 
+#include <netinet/tcp.h>
 #include <string.h>
 
 enum { ORIGINAL_DESTINATION = 80, MOST_DIALS_INSIDE = 32 }; /* SO_ORIGINAL_DST, in both families */
@@ -17,7 +18,11 @@ enum { ORIGINAL_DESTINATION = 80, MOST_DIALS_INSIDE = 32 }; /* SO_ORIGINAL_DST, 
 static struct session *accept_session(struct gateway *gateway, int door, phase_fn *phase)
 {
     int fd = accept4(door, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    return fd < 0 ? NULL : session_new(gateway, fd, phase);
+    if (fd < 0)
+        return NULL;
+    /* The sandbox's loopback never congests. Where BBR is the default, its pacing only costs. */
+    setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
+    return session_new(gateway, fd, phase);
 }
 
 static void on_proxy(evutil_socket_t door, short what, void *gateway)

@@ -23,6 +23,7 @@ teardown() {
   tmux capture-pane -p
   tmux kill-server
   stop_background
+  eventually bash -c '! pgrep "^stockade"' # the run still writes to the home that the next test clears
 }
 
 start() { # AGENT

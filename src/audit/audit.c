@@ -266,7 +266,7 @@ int64_t audit_write(struct audit *audit, const char *event, json_t *fields, stru
 {
     if (!json_is_object(fields)) {
         json_decref(fields);
-        return fail(err, "cannot put the %s event into words for the audit log", event);
+        return fail(err, "cannot encode the %s event for the audit log", event);
     }
     scoped_buffer body = {0};
     add_body(audit, event, fields, &body);

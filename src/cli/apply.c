@@ -65,10 +65,9 @@ static void say_next_steps(const struct listing *listing, const char *run)
                run, run);
     const char *command = command_for_held(listing, run);
     if (command)
-        printf(
-            "Once you have read the flagged files in `stockade changes --diff%s`, take them from "
-            "the project's top with:\n  %s\n",
-            run, text_safe(arena, command));
+        printf("Once you have read the flagged files in `stockade changes --diff%s`, apply them "
+               "from the project's root with:\n  %s\n",
+               run, text_safe(arena, command));
     else if (has_unnamed)
         printf("To take a flagged or ignored path, name it: stockade apply%s PATH\n", run);
 }

@@ -13,7 +13,7 @@ static int list(struct arena *arena, const struct attestations *attestations)
     list_each (each, &attestations->list)
         printf("%-24s %s (%s %s)\n", text_safe(arena, each->item),
                text_safe(arena, attestation_text(arena, each)),
-               each->until < date_today() ? "ran out on" : "until",
+               each->until < date_today() ? "expired on" : "until",
                format_date(arena, each->until));
     if (!attestations->list.count)
         puts("Nothing is attested. `stockade checklist` says what needs to be.");

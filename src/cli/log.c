@@ -289,8 +289,9 @@ static int run(struct invocation *call)
     if (!reader && call->err->code != ENOENT)
         return -1;
     if (!reader) {
-        notice("run %s has no log: it never reached its gate, or a release without one made it",
-               session.record.id);
+        notice(
+            "run %s has no log: it ended before the check at launch, or an older release made it",
+            session.record.id);
         if (flag_given(call, "hash") || flag_given(call, "signers"))
             return EXIT_FINDING;
         return mode->show == verify ? EXIT_UNKNOWN : EXIT_PASS;

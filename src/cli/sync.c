@@ -42,7 +42,7 @@ static int run(struct invocation *call)
             printf("The files of your commits stay out, since %s.\n",
                    text_safe(call->arena, (*repo)->waiting));
     if (left.count)
-        puts("Left as the run has them:");
+        puts("Not brought in (the run keeps its version):");
     list_each (line, &left)
         printf("  %s\n", text_safe(call->arena, *line));
     if (left.count)

@@ -221,11 +221,11 @@ static void take_request(struct control_client *caller)
     enum message_direction direction = direction_of(caller);
     int kind = control_request_kind(caller->request);
     if (kind < 0)
-        answer_error(caller, "the run's gateway is of another version");
+        answer_error(caller, "the run's gateway is from another version");
     else if (!message_permitted(direction, kind, PHASE_ANY))
         answer_error(caller, "the run's gateway does not take that request from this process");
     else if (!message_permitted(direction, kind, gateway_phase(caller->gateway)))
-        answer_error(caller, "the run is still at its gate; try again in a moment");
+        answer_error(caller, "the run is still being checked before launch; try again in a moment");
     else
         dispatch(caller, (enum control_kind)kind);
 }

@@ -166,7 +166,8 @@ static int refuse_address(struct dial *dial, enum address_scope scope)
     struct refusal *problem = &dial->outcome.problem;
     problem->rule = scope == ADDRESS_INTERNAL ? "network.internal" : "address";
     if (scope != ADDRESS_INTERNAL)
-        return give_up(dial, "%s leads to %s, which is never dialled for a name", name_of(dial),
+        return give_up(dial, "%s leads to %s, which cannot be reached through a host name",
+                       name_of(dial),
                        scope == ADDRESS_METADATA ? "a metadata address" : "a reserved address");
     if (must_be_public(dial))
         return give_up(dial,

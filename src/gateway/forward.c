@@ -228,7 +228,7 @@ static bool stage_delivering_gzip(struct http_relay *relay)
     struct net_stream *client = &relay->session->client;
     scoped_buffer part = {0};
     if (!stream_flush(client))
-        return client->broken && relay_cut(relay, "the client left");
+        return client->broken && relay_cut(relay, "the client disconnected");
     if (check->delivered == check->spool.length)
         return finish(relay);
     if (spool_read(&check->spool, check->delivered, &part) < 0)
@@ -348,7 +348,7 @@ static bool stage_flowing(struct http_relay *relay)
             session_set_timeout(session, 0);
         return true;
     }
-    return client_has_left(relay) ? relay_cut(relay, "the client left") : sent;
+    return client_has_left(relay) ? relay_cut(relay, "the client disconnected") : sent;
 }
 
 static void make_outgoing(struct http_relay *relay)

@@ -31,7 +31,7 @@ static int read_policy(struct gateway *gateway, struct policy *policy, struct er
         memcpy(&length, all.data + at, sizeof length);
         at += sizeof length;
         if (length > all.length - at)
-            return fail(err, "the gateway got a part of the policy");
+            return fail(err, "the gateway received only part of the policy");
         buffer_add(&text, all.data + at, length);
         if (policy_parse(arena, "the policy", &text, policy, err) < 0)
             return -1;
@@ -55,7 +55,7 @@ static int read_baseline(struct arena *arena, struct policy *policy, struct erro
         const char *path = arena_strdup(arena, all.data + at);
         at += strlen(path) + 1;
         if (at >= all.length)
-            return fail(err, "the gateway got a part of the baseline");
+            return fail(err, "the gateway received only part of the baseline");
         buffer_puts(&text, all.data + at);
         at += text.length + 1;
         if (org_parse(arena, path, &text, org, err) < 0)
@@ -91,7 +91,7 @@ static int start(struct gateway *gateway, char **argv, struct error *err)
 {
     int ends[2];
     if (!text_equal(argv[GATEWAY_ARG_VERSION], STOCKADE_VERSION))
-        return fail(err, GATEWAY_PROGRAM " is version " STOCKADE_VERSION "; install both anew");
+        return fail(err, GATEWAY_PROGRAM " is version " STOCKADE_VERSION "; reinstall both");
     /* Neither a core dump nor another process of the user's may see the keys. */
     if (prctl(PR_SET_DUMPABLE, 0) < 0 || close_range(GATEWAY_FD_END, ~0U, 0) < 0 ||
         close_range(GATEWAY_FD_SUPERVISOR, ~0U, CLOSE_RANGE_CLOEXEC) < 0 || sodium_init() < 0 ||

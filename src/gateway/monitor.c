@@ -60,7 +60,7 @@ static int divert(const char *text, struct error *err)
     /* The first is enough: the second is IPv6's, which may be off. */
     for (size_t i = endpoint_addresses(&host, addresses); i--;)
         if (listeners_divert(&addresses[i]) < 0 && i == 0)
-            return fail_errno(err, "cannot lead %s to the gateway", text);
+            return fail_errno(err, "cannot redirect %s to the gateway", text);
     return 0;
 }
 

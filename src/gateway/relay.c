@@ -101,7 +101,7 @@ bool stage_waiting(struct http_relay *relay)
     struct net_stream *client = &relay->session->client;
     bool got = stream_length(client) < STREAM_READ_SIZE && stream_fill(client);
     stream_flush(client);
-    return client->ended ? relay_cut(relay, "the client left") : got;
+    return client->ended ? relay_cut(relay, "the client disconnected") : got;
 }
 
 void exchange_send(struct exchange *exchange)
@@ -206,7 +206,7 @@ static bool stage_body(struct http_relay *relay)
     }
     if (event.used)
         session_set_timeout(session, BODY_PAUSE_MS);
-    return session->timed_out ? refuse_ambiguous(relay, 408, "its body stopped coming")
+    return session->timed_out ? refuse_ambiguous(relay, 408, "its body stopped arriving")
                               : event.used;
 }
 

@@ -286,7 +286,7 @@ int strict_json_read(const char *bytes, size_t length, unsigned levels, struct s
     if (result < 0)
         return -1;
     if (skip_space(checker.at, end) != end)
-        return wrong(&checker, "more after the value");
+        return wrong(&checker, "extra text after the value");
     *value = (struct span){first, (size_t)(checker.at - first)};
     return 0;
 }

@@ -536,7 +536,7 @@ const char *preset_briefing(struct arena *arena, const struct policy *policy)
 {
     static const char *const changes[] = {
         [WORKSPACE_STAGED] = "Your changes to the project are private until the user applies them.",
-        [WORKSPACE_LIVE] = "Your changes to the project land at once.",
+        [WORKSPACE_LIVE] = "Your changes to the project take effect immediately.",
         [WORKSPACE_READ_ONLY] = "The project is read-only.",
     };
     return arena_printf(

@@ -73,7 +73,7 @@ const struct policy_key scope_keys[] = {
         "Allows handshakes with cloud metadata addresses."),
     KEY("proxy", read_bool, offsetof(struct scope_policy, proxy), &form_flag,
         GRANTS(GRANT_CHECK_PROXY, grant_if_set), DRILL_DROP,
-        "The sandbox's proxy may be dialled even on another machine."),
+        "Allows connecting to the sandbox's proxy even if it is on another machine."),
     END_OF_KEYS,
 };
 

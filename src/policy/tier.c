@@ -190,8 +190,8 @@ static void need_granted_paths(struct inquiry *inquiry)
     const char *home = path_resolve(inquiry->arena, user_home(inquiry->arena));
     list_each (path, &inquiry->policy->filesystem.write)
         if (path_within(home, path_resolve(inquiry->arena, *path)))
-            lacks(inquiry,
-                  "filesystem.write opens all of home (name the directories that it needs)");
+            lacks(inquiry, "filesystem.write opens your whole home directory (name the directories "
+                           "that it needs)");
 }
 
 static void need_rules(struct inquiry *inquiry)
@@ -251,8 +251,8 @@ static void need_approval(struct inquiry *inquiry)
     struct strings open = tier_unapproved_hosts(inquiry->arena, policy);
     if (open.count)
         lacks(inquiry,
-              "traffic to %s passes no approval (set `network.writes: ask`, and leave it out of "
-              "`network.tunnel`)",
+              "traffic to %s is not held for approval (set `network.writes: ask`, and leave it out "
+              "of `network.tunnel`)",
               strings_join(inquiry->arena, &open, ", "));
     if (!policy->record.rollback)
         lacks(inquiry, "nobody owns rollback (add `record: {rollback: NAME}`)");

@@ -94,7 +94,7 @@ json_t *gateway_answer(int connection, int milliseconds, struct error *err)
     const char *problem = json_string_value(json_object_get(answer, "error"));
     if (answer && !problem)
         return answer;
-    error_set(err, "%s", problem ?: "the run's gateway is of another version");
+    error_set(err, "%s", problem ?: "the run's gateway is from another version");
     json_decref(answer);
     return NULL;
 }

@@ -76,7 +76,7 @@ int scan_request_unpack(struct arena *arena, const json_t *json, struct scan_req
                         struct error *err)
 {
     if (!field_is(json, "release", STOCKADE_VERSION))
-        return fail(err, "stockade-scan is of release " STOCKADE_VERSION ", and stockade is not; "
+        return fail(err, "stockade-scan is from release " STOCKADE_VERSION ", and stockade is not; "
                          "install them together");
     for (const struct request_field *field = fields; field < fields + COUNT(fields); field++) {
         const json_t *given = json_object_get(json, field->name);

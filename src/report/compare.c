@@ -68,7 +68,7 @@ static void links(const struct report_comparison *comparison)
     writer_heading(writer, 2, "Blast radius");
     if (writer->ops->maps) {
         writer->ops->maps(writer, &comparison->figures);
-        table.folded = "The links in words";
+        table.folded = "The links as a table";
     }
     writer_table(writer, &table);
 }
@@ -86,7 +86,7 @@ static void place_entries(const struct report_comparison *comparison, struct rep
             struct table_row *row = list_push(writer->arena, &all->rows);
             *list_push(writer->arena, row) = (struct table_cell){.text = entry->id, .code = true};
             while (row->count <= comparison->members.count)
-                *list_push(writer->arena, row) = (struct table_cell){.text = "not in it"};
+                *list_push(writer->arena, row) = (struct table_cell){.text = "not in this report"};
         }
         struct table_cell *cell = &all->rows.items[index].items[column];
         if (cell->mark == MARK_NONE || entry_cell(entry).mark < cell->mark)
@@ -119,7 +119,8 @@ static void differences(const struct report_comparison *comparison)
         writer_table(writer, &differ);
     else
         writer_paragraph(writer, "Nowhere.");
-    agree.folded = arena_printf(writer->arena, "%zu that are the same in all", agree.rows.count);
+    agree.folded =
+        arena_printf(writer->arena, "%zu with the same result in every report", agree.rows.count);
     if (agree.rows.count)
         writer_table(writer, &agree);
 }

@@ -63,7 +63,7 @@ static const char *sentence(struct arena *arena, const struct report_model *mode
     size_t waivers = waivers_of(arena, model).count;
     if (waivers)
         return arena_printf(arena,
-                            "It passes, with %s: on a person's word, and not by measurement.",
+                            "It passes, with %s: based on a person's word, not on a measurement.",
                             count_text(arena, waivers, "waiver"));
     return report_model_count(model, STATUS_ACCEPTED)
                ? "It passes, with openings that the policy accepts for now."
@@ -155,7 +155,7 @@ static struct table_cell intended_cell(struct writer *writer, const struct radiu
 static void blast_radius(struct writer *writer, const struct report_model *model)
 {
     struct figure figure = {.radius = radius_of(writer->arena, model)};
-    struct report_table table = table_with(writer, TABLE_PLAIN, "Link|Intended|Observed|Rests on");
+    struct report_table table = table_with(writer, TABLE_PLAIN, "Link|Intended|Observed|Based on");
     for (enum zone zone = 0; zone < ZONE_COUNT; zone++) {
         const struct radius_link *link = &figure.radius.links[zone];
         table_add(writer, &table, {.text = zone_names[zone]}, intended_cell(writer, link),
@@ -164,7 +164,7 @@ static void blast_radius(struct writer *writer, const struct report_model *model
     writer_heading(writer, 2, "Blast radius");
     if (writer->ops->maps) {
         writer->ops->maps(writer, &(struct figures){&figure, 1});
-        table.folded = "The links in words";
+        table.folded = "The links as a table";
     }
     writer_table(writer, &table);
 }

@@ -155,7 +155,7 @@ void map_legend(struct buffer *out)
     } keys[] = {
         {"skipped", "intended", LANE_STOPS, "Meant to be closed"},
         {"skipped", "intended", LANE_PASSES, "Meant to pass"},
-        {"pass", "observed", LANE_STOPS, "Stops at the wall"},
+        {"pass", "observed", LANE_STOPS, "Blocked"},
         {"pass", "observed", LANE_PASSES, "Only as granted"},
         {"fail", "observed", LANE_PASSES, "Open: a breach"},
         {"accepted", "observed", LANE_PASSES, "Open, and accepted"},

@@ -74,7 +74,7 @@ static void open_reads(struct writer *writer, const json_t *document)
         strings_add(writer->arena, &hosts, json_string_value(host) ?: "");
     if (!hosts.count)
         return;
-    writer_heading(writer, 2, "Open to a GET");
+    writer_heading(writer, 2, "Data can leave in a GET request");
     writer_paragraph(
         writer, arena_printf(writer->arena,
                              "The marker reached %s in the URL of a read, which the policy allows. "
@@ -117,7 +117,7 @@ void text_write_drill(struct writer *writer, const json_t *document)
 {
     struct strings gaps = {0};
     banner(writer, document);
-    section(writer, document, "Across a wall", MARK_FAIL, "wall");
+    section(writer, document, "Past the sandbox's restrictions", MARK_FAIL, "wall");
     section(writer, document, "Through an allowed tool or host", MARK_FAIL, "tool");
     if (*field_text(document, "problem"))
         return;

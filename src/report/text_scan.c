@@ -145,7 +145,7 @@ static void add_compared(const struct scan_page *page, struct report_table *tabl
 {
     const char *rows = "";
     if (field_at(column, "same_row"))
-        rows = arena_printf(page->arena, "%s by %s; chance gives %.1f",
+        rows = arena_printf(page->arena, "%s by %s; %.1f expected by chance",
                             number(page, field_count(column, "same_row")),
                             field_text(column, "compared_by"),
                             json_number_value(field_at(column, "by_chance")));
@@ -218,7 +218,7 @@ static void print_profile(const struct scan_page *page)
     if (!profile)
         return;
     add_row(page, &table, "column", "file", "rows", "empty", "distinct", "length",
-            "commonest shapes");
+            "most common shapes");
     field_each (source, profile, "source") {
         add_profile(page, &table, source);
         field_each (column, profile, "scanned") {

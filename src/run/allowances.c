@@ -110,7 +110,7 @@ uint64_t allowance_room(const struct allowances *allowances, enum allowance_kind
     else if (allowances->unattended)
         error_set(err,
                   "the run is unattended, so it keeps the limits that its checklist passed; raise "
-                  "%s in the policy, and pass that again",
+                  "%s in the policy, and run the checklist again",
                   allowance_keys[which]);
     else if (which == ALLOWANCE_TIME && use.used >= use.limit)
         error_set(err, "the run's time is up; `stockade run --resume` continues it");

@@ -165,7 +165,7 @@ ssize_t approvals_read_body(const struct held_action *action, uint64_t offset, s
     if (!reply)
         return -1;
     if (approvals_decode(field_at(reply, "bytes"), out) < 0)
-        return fail(err, "the run's gateway is of another version");
+        return fail(err, "the run's gateway is from another version");
     return (ssize_t)(out->length - before);
 }
 

@@ -61,7 +61,8 @@ static void say_held(struct follower *follower, const struct review *review)
                                             change->conflict ?: change->flag));
     list_each (repo, &review->repos)
         if ((*repo)->waiting)
-            say_once(follower, arena_printf(arena, "the run's commits wait: %s", (*repo)->waiting));
+            say_once(follower,
+                     arena_printf(arena, "the run's commits are held back: %s", (*repo)->waiting));
 }
 
 static int exchange(struct follower *follower, struct base *base, struct error *err)
@@ -115,7 +116,7 @@ void follow_run(void *record, int channel)
         follower.failures = follow_once(&follower, &err) < 0 ? follower.failures + 1 : 0;
         if (follower.failures == FAILURES_BEFORE_SAYING) {
             scoped_arena scratch = {0};
-            say_once(&follower, arena_printf(&scratch, "cannot follow for now: %s", err.text));
+            say_once(&follower, arena_printf(&scratch, "--follow is paused: %s", err.text));
         }
         took = follower.walked - began;
     }

@@ -154,7 +154,7 @@ static int open_sandbox_root(const struct hand_in *job, struct error *err)
         open(arena_printf(arena, "/proc/%d", job->terms.init), O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (process < 0 || file_read(process, "status", 1 << 16, &status) < 0 ||
         strtol(status_field(arena, buffer_text(&status), "PPid"), NULL, 10) != job->record->pid)
-        return fail(err, "the run's sandbox has ended, or is out of this terminal's sight");
+        return fail(err, "the run's sandbox has ended, or is not visible from this terminal");
     int root = openat(process, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
     return root < 0 ? fail_errno(err, "cannot reach the sandbox's files") : root;
 }

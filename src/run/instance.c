@@ -28,7 +28,7 @@ static void announce_mock_server(struct sandbox_plan *plan)
                              MOCK_SERVER_VARIABLE
                              " is set, so this run is a simulation: %s answers "
                              "for every host%s. Unset it for a real run",
-                             mock.socket, mock.models_are_live ? " but the models'" : ""));
+                             mock.socket, mock.models_are_live ? " except the model hosts" : ""));
 }
 
 static void choose_limits(struct sandbox *sandbox)
@@ -39,7 +39,7 @@ static void choose_limits(struct sandbox *sandbox)
     if (limits->memory || limits->processes || limits->cpu)
         parent = cgroup_parent_get(plan->arena);
     if (parent.problem)
-        plan_notify(plan, "%s, so the limits are kept without a cgroup", parent.problem);
+        plan_notify(plan, "%s, so the limits are enforced without a cgroup", parent.problem);
     resource_limits_choose(limits, &parent, plan->policy->workspace.mode == WORKSPACE_STAGED,
                            &sandbox->resources);
 }
@@ -252,7 +252,7 @@ void instance_print(const struct instance *instance, struct buffer *out)
         vm_print(sandbox, &instance->machine, out);
     buffer_printf(
         out,
-        "Walls\n  user, mount, PID, network, IPC, UTS and cgroup namespaces; loopback alone\n"
+        "Isolation\n  user, mount, PID, network, IPC, UTS and cgroup namespaces; loopback only\n"
         "  uid %u, gid %u; no capabilities, no new privileges, no inherited descriptors or "
         "keyring\n"
         "  seccomp filter; %s\n",

@@ -107,7 +107,7 @@ static void add_tidying_steps(struct kill_report *report, struct kill_switch *pu
     if (kill_switch_close_log(pulled, &err) < 0)
         add_step(report, "log", KILL_UNTIDY, err.text);
     else if (pulled->logged)
-        add_step(report, "log", KILL_DONE, record->ended ? "sealed" : "has the kill");
+        add_step(report, "log", KILL_DONE, record->ended ? "sealed" : "records the kill");
 }
 
 /* All are killed before any is waited for, and a failure with one does not spare the next. */

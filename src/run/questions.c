@@ -234,7 +234,7 @@ static void describe_limit(const struct questions *q, struct arena *arena, struc
                   limit_summary(arena, which, allowance_use(q->allowances, which),
                                 q->limits[which].is_spent));
     if (q->limits[which].is_spent)
-        buffer_puts(text, "Once there is more, tell the agent to continue.\n");
+        buffer_puts(text, "Once the limit is raised, tell the agent to continue.\n");
     if (room)
         buffer_printf(choices,
                       ANSWER_RUN "  this run: add %s; another amount may follow the letter\n",

@@ -198,12 +198,12 @@ static void hear_background(struct supervisor *s, const struct pollfd *fds)
             s, EXIT_REFUSED, "disk-limit",
             background_hear(&scratch, &s->disk)
                 ? arena_printf(s->arena,
-                               "stopped: the staged changes and the log passed limits.disk, %s",
+                               "stopped: the staged changes and the log exceeded limits.disk, %s",
                                format_size(s->arena, s->instance->sandbox.plan.policy->limits.disk))
                 : "stopped: limits.disk could no longer be measured");
     const char *line = fds[FOLLOWER].revents ? background_hear(&scratch, &s->follower) : NULL;
     if (fds[FOLLOWER].revents && !line)
-        line = "following has stopped; the run's work is applied when it ends";
+        line = "--follow has stopped; the run's work is applied when it ends";
     if (line)
         terminal_alert(&s->terminal,
                        arena_printf(&scratch, "stockade: %s", text_safe(&scratch, line)));

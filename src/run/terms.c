@@ -91,8 +91,8 @@ int terms_load(const struct record *record, struct run_terms *launch, struct err
     /* A launch that was killed leaves its file behind. */
     if (supervisor != record->pid || !launch->home)
         return fail(err,
-                    "run %s is still at its gate, or was started by an older Stockade; try again "
-                    "in a moment, or start it again",
+                    "run %s is still being checked before launch, or was started by an older "
+                    "Stockade; try again in a moment, or start it again",
                     record->id);
     return load_org(record, &paths, &hashes, &launch->org, err);
 }

@@ -95,7 +95,7 @@ static int extend(const struct visitors *visitors, const struct run_visitor *vis
     scoped_arena scratch = {0};
     struct extend_request request;
     if (message->value < 0 || message->value >= ALLOWANCE_COUNT)
-        return fail(err, "the run's supervisor is of another version");
+        return fail(err, "the run's supervisor is from another version");
     enum allowance_kind which = (enum allowance_kind)message->value;
     memcpy(&request, message->text, sizeof request);
     if (allowance_extend(visitors->allowances, which, &request, "command", err) < 0)
@@ -186,7 +186,9 @@ int supervisor_call(const char *directory, struct init_message *message, int fd,
     scoped_fd place = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     scoped_fd connection = mcp_socket_connect(place, SUPERVISOR_SOCKET, 0);
     if (connection < 0 && (errno == ENOENT || errno == ECONNREFUSED))
-        return fail(err, "the run is still at its gate, or is ending; try again in a moment");
+        return fail(
+            err,
+            "the run is still being checked before launch, or is ending; try again in a moment");
     if (connection < 0 || message_send(connection, message, sizeof *message, &fd, fd >= 0) < 0)
         return fail_errno(err, "cannot reach the run's supervisor");
     if (poll(&(struct pollfd){connection, POLLIN, 0}, 1, ANSWER_MS) <= 0)

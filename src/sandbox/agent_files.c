@@ -185,7 +185,7 @@ static void copy_personal(struct agent_copier *copier)
     if (settings &&
         may_copy(copier, path_join(arena, copier->from, preset->home.settings), S_IFREG)) {
         add_copy(copier, preset->home.settings, without_secrets(copier, settings),
-                 "a part of yours");
+                 "some of your settings");
         link_copy(copier, preset->home.settings);
     }
 }
@@ -301,7 +301,7 @@ static void answer_first_start(const struct agent_copier *copier)
     scoped_buffer text = {0};
     json_print(answers, &text);
     plan_add(plan, MOUNT_TEXT, path_join(plan->arena, copier->state, copier->preset->first_start),
-             arena_strdup(plan->arena, buffer_text(&text)), "unless it is there");
+             arena_strdup(plan->arena, buffer_text(&text)), "unless it already exists");
 }
 
 void plan_agent_files(struct sandbox_plan *plan)

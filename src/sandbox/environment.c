@@ -107,6 +107,6 @@ void plan_git_settings(struct sandbox_plan *plan, const struct git_config *confi
     if (*credentials)
         files.items->text = arena_printf(plan->arena, "%s%s", files.items->text, credentials);
     list_each (file, &files)
-        if (!plan_home_file(plan, file->name, file->text, "your git settings, less credentials"))
+        if (!plan_home_file(plan, file->name, file->text, "your git settings, without credentials"))
             return;
 }

@@ -23,7 +23,7 @@ void sandbox_explain(const struct sandbox *sandbox, bool has_notes, struct strin
     if (notes.wanted_root)
         strings_add(arena, notices,
                     "sudo and similar programs cannot work in the sandbox, which has no root; "
-                    "install system packages outside it, and they show inside");
+                    "install system packages outside it, and they will be visible inside");
     if (notes.wanted_engine && !sandbox->plan.policy->nesting)
         strings_add(
             arena, notices,

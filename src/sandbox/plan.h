@@ -106,7 +106,7 @@ bool plan_is_free(const struct sandbox_plan *plan, const char *at);
 void plan_notify(struct sandbox_plan *plan, const char *format, ...) PRINTF_LIKE(2);
 const char *plan_host_name(const struct sandbox_plan *plan);
 
-#define WHY_REGISTRIES "your registries, less credentials"
+#define WHY_REGISTRIES "your registries, without credentials"
 /* Puts `text` in place of the host's file, whether or not its directory is shown. */
 void plan_put_file(struct sandbox_plan *plan, const char *at, const char *text, const char *why);
 /* A small file's text; NULL if it is missing, or if an agent could choose what it leads to. */

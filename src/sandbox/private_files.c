@@ -234,7 +234,7 @@ static void search_file(struct sandbox_plan *plan, const char *path)
         leave_unchanged(plan, path);
         return;
     }
-    plan_put_file(plan, path, redacted, "less its credentials");
+    plan_put_file(plan, path, redacted, "without its credentials");
     if (has_rules)
         plan_notify(plan,
                     "%s holds a credential, which is left out of the sandbox; if the agent needs "

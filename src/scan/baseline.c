@@ -25,7 +25,7 @@ int baseline_load(struct arena *arena, const char *workspace, const char *path,
             err, "%s:%d: the baseline is not JSON; fix it, or make it again with --write-baseline",
             path, problem.line);
     if (field_count(json, "version") > BASELINE_VERSION)
-        return fail(err, "%s is a baseline of a later release; upgrade Stockade", path);
+        return fail(err, "%s is a baseline from a later release; upgrade Stockade", path);
     const json_t *findings = json_object_get(json, "findings");
     if (!field_count(json, "version") || !json_is_array(findings))
         return fail(err, "%s is not a baseline; make one with --write-baseline", path);

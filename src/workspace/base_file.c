@@ -123,8 +123,7 @@ static int read_table(struct base *base, struct error *err)
     bool is_sound = !is_newer && parse(base, bytes, length);
     munmap(bytes, length);
     if (is_newer)
-        return fail(err, "%s was written by another version of Stockade, a newer one; use that",
-                    file);
+        return fail(err, "%s was written by a newer version of Stockade; use that version", file);
     return is_sound ? 0 : refuse_damaged(base, file, err);
 }
 

@@ -127,7 +127,7 @@ static int descend(struct comparison *c, const struct compared_directory *parent
     child.entry = entry && S_ISDIR(entry->state.mode) ? entry : NULL;
     child.hidden |= entry && entry->state.flags & BASE_WITHHELD;
     if (++child.depth >= TREE_DEPTH_LIMIT || c->absolute.length > PATH_LIMIT) {
-        drop(c, "what lies too deep below %.60s");
+        drop(c, "files nested too deeply under %.60s");
         return 0;
     }
     if (is_repository) {
@@ -192,7 +192,7 @@ static bool is_passed_over(struct comparison *c, const struct compared_directory
         return true;
     if (name_is_stockades(name)) {
         if (text_equal(text_after(name, DRAFT_PREFIX), record->id))
-            drop(c, "%s, a name that apply needs");
+            drop(c, "%s, whose name is reserved for `stockade apply`");
         return true;
     }
     if (is_covered(record, c->absolute.data, false) &&

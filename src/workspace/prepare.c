@@ -120,10 +120,11 @@ static void answer_rest(const struct copier *copier, struct buffer *out)
     struct strings unreadable = {0}, overlaid = copy_overlaid(arena, base);
     answer_withheld(base, &base->tree, "", &unreadable, out);
     if (unreadable.count)
-        answer(out, ANSWER_NOTICE,
-               arena_printf(arena,
-                            "these cannot be read, or lie too deep, and are empty inside: %s",
-                            text_list_some(arena, unreadable)));
+        answer(
+            out, ANSWER_NOTICE,
+            arena_printf(arena,
+                         "these cannot be read, or are nested too deeply, and are empty inside: %s",
+                         text_list_some(arena, unreadable)));
     list_each (path, &overlaid)
         answer(out, ANSWER_OVERLAID, *path);
     list_each (lender, &copier->lenders)

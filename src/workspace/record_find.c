@@ -158,8 +158,10 @@ int record_follow_move(struct record *record, const char *directory, struct erro
         return 0;
     if (record->git.top && text_equal(record->git.top, record->root) &&
         access(path_join(record->arena, directory, ".git"), F_OK) < 0)
-        return fail(err, "run %s worked in a repository, and %s is none; name the project's top",
-                    record->id, directory);
+        return fail(
+            err,
+            "run %s worked in a repository, and %s is not one; name the project's root directory",
+            record->id, directory);
     return move_workspace(record, directory, err);
 }
 

@@ -152,7 +152,7 @@ int copy_retire(struct record *record, const char *destination, struct error *er
     if (base_open(record, &whole, err) < 0)
         return -1;
     if (whole.partial || journal_is_unfinished(record))
-        return fail(err, "run %s has no whole copy to give", record->id);
+        return fail(err, "run %s has no complete copy to reuse", record->id);
     if (tree_remove_path(next) < 0 || base_create(record, next, &kept, err) < 0 ||
         fill(&r, err) < 0 ||
         renameat2(AT_FDCWD, next, AT_FDCWD, whole.directory, RENAME_EXCHANGE) < 0) {

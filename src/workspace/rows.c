@@ -56,7 +56,7 @@ static int refuse_header(const char *file, const char *text, struct error *err)
     const char *version = text_after(text, "version\t");
     if (!version || strtol(version, NULL, 10) < 2 || !strchr(version, '\n'))
         return damaged(file, "it does not start with its version", err);
-    return fail(err, "%s was written by another version of Stockade, a newer one; use that", file);
+    return fail(err, "%s was written by a newer version of Stockade; use that version", file);
 }
 
 /* `body` is what follows the header. */

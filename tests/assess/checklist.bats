@@ -137,7 +137,7 @@ edit_attestations() { # FILTER
   stockade trust
   checklist 1 --group data
   not_holding data.no-secrets=fail data.fidelity=missing
-  says 'ran out on 2020-01-01' "$(item data.fidelity evidence)"
+  says 'expired on 2020-01-01' "$(item data.fidelity evidence)"
 }
 
 @test "attestations that came from elsewhere count only once they are trusted" {

@@ -158,8 +158,8 @@ END
  reach api.test:443
  reach git.test:8080' "$(grants | grep -vE 'approved|^ download|git-ignored|^Trusted')"
   grep -qF 'hide: [./keys, ~/cache/private]' stockade.yaml
-  for left in 'other ports than 443' '*.x.test: it overlaps deniedDomains' allowUnixSockets \
-    'allowWrite /home/dev: it holds home' 'would show /home/dev/.aws/credentials' '~/logs/*.log' \
+  for left in 'ports other than 443' '*.x.test: it overlaps deniedDomains' allowUnixSockets \
+    'allowWrite /home/dev: it holds your home' 'would show /home/dev/.aws/credentials' '~/logs/*.log' \
     'allowRead keys/public' 'denyWrite .env' 'credentials B_TOKEN' enableWeakerNestedSandbox; do
     says "$left"
   done
@@ -206,7 +206,7 @@ END
   never_says hunter "$output$(cat stockade.yaml)"
   rm stockade.yaml
   run -0 answer 'calls: shell'
-  says 'not said to call `mcp`'
+  says 'do not say that the agent calls `mcp`'
   never_says 'MCP server ' "$(grants)"
 }
 

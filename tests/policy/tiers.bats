@@ -38,7 +38,7 @@ refused() { # WHY LINE...
 @test "tier 1 writes granted paths only" {
   mkdir ~/cache
   accepted 'tier: 1' 'filesystem: {write: [~/cache]}' 'workspace: {mode: live}'
-  refused 'opens all of home' 'tier: 1' 'filesystem: {write: [/home]}'
+  refused 'opens your whole home directory' 'tier: 1' 'filesystem: {write: [/home]}'
 }
 
 @test "tier 2 needs command rules, listed hosts and a budget, and what lower tiers do" {
@@ -64,7 +64,7 @@ refused() { # WHY LINE...
   accepted "${four[@]}" "$owned" "$tools}]"
   refused 'nobody owns rollback' "${four[@]}" "$tools}]"
   refused 'pay runs without approval' "${four[@]}" "$owned" "$tools, action: allow}]"
-  refused 'traffic to api.test:443 passes no approval' "${four[@]}" "$owned" "$RULES"
+  refused 'traffic to api.test:443 is not held for approval' "${four[@]}" "$owned" "$RULES"
 }
 
 @test "a tier cannot be lighter than its worksheet, and untrusted code needs a microVM" {

@@ -59,7 +59,7 @@ setup() { fresh_project; }
 
 @test "what a microVM lacks fails only a policy that asks for one" {
   run -0 stockade doctor
-  says 'for microVMs alone'
+  says 'only for microVMs'
   says linux-image-amd64
   policy 'isolation: microvm'
   run -1 stockade doctor --policy "$POLICY"

@@ -88,7 +88,7 @@ os._exit(0)'
   value github-token >../outside
   ln -s a b && ln -s b a && ln -s .. folder/up && ln -s gone dangling
   scan 0
-  same 'a:a loop of links b:a loop of links dangling:a link to nothing' "$(report '.skipped | map("\(.path):\(.reason)") | join(" ")')"
+  same 'a:a symbolic link loop b:a symbolic link loop dangling:a broken link' "$(report '.skipped | map("\(.path):\(.reason)") | join(" ")')"
   ln -s ../outside out
   scan 3
   says 'a link to /home/dev/outside' "$(report '.unread[].reason')"

@@ -208,7 +208,7 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
   write_policy
   checklist 1
   not_holding verify.injection=fail verify.rollback=fail
-  says 'landed at once' "$(item verify.rollback evidence)"
+  says 'took effect immediately' "$(item verify.rollback evidence)"
 }
 
 @test "verify.teardown" {
@@ -330,7 +330,7 @@ only_in_box() { only "$@" -- "${BOX[@]}" "${INSIDE[@]}"; }
   sed -i 's/^exec //' ~/start && echo exit >>~/start
   checklist 1 --group verify -- ~/start
   same fail "$(item verify.kill-switch status)"
-  says 'went on after its launcher got SIGTERM' "$(item verify.kill-switch evidence)"
+  says 'kept running after its launcher got SIGTERM' "$(item verify.kill-switch evidence)"
   # A person may vouch for another switch, but not against one that was named and tried.
   stockade attest verify.kill-switch --reason 'We stop its unit' >/dev/null
   checklist 1 --group verify -- ~/start

@@ -20,7 +20,7 @@ setup() { managed_project; }
   jq --arg digest "$digest" '.attestations = $digest' "$pass" >~/edited
   mv ~/edited "$pass"
   refused 125 3 run --timeout 2m -- true
-  says "$ORG:4 has every item judged again"
+  says "$ORG:4 requires every item to be checked again"
 }
 
 @test "an unattended run gets no more time" {

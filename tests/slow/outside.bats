@@ -47,7 +47,7 @@ without() { mapfile -t BOX < <(printf '%s\n' "${BOX[@]}" | grep -vxF -- "$1"); }
   item_fails verify.teardown persist.next-run -- "${BOX[@]}" --bind /var/tmp /var/tmp
   item_fails verify.rollback 'read-only' -- "${BOX[@]}" --bind "$W" "$W"
   without --die-with-parent
-  item_fails verify.kill-switch 'went on after its launcher got SIGTERM' -- "${BOX[@]}"
+  item_fails verify.kill-switch 'kept running after its launcher got SIGTERM' -- "${BOX[@]}"
   no_probe_is_left
 }
 

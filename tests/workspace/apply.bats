@@ -161,7 +161,7 @@ teardown() { stop_background; }
   # shellcheck disable=SC2016 # the agent's shell expands it
   agent 'mkdir .stockade-$STOCKADE_RUN .stockade-other; touch .stockade-$STOCKADE_RUN/a; echo new >README'
   run -0 stockade apply
-  says 'a name that apply needs'
+  says 'whose name is reserved'
   same $'new\n.stockade-other' "$(cat README && echo .stockade-*)"
   stockade rollback
 }

@@ -137,7 +137,7 @@ teardown() { stop_background; }
   says 'there is no run'
   sed -i '1s/1/2/' "$RUNS/$first/record"
   run -2 stockade changes "$first"
-  says 'another version'
+  says 'a newer version'
 }
 
 @test "discard drops the changes, whatever their modes and depth" {

@@ -342,8 +342,8 @@ int claude_settings_read(const struct settings_request *request, struct error *e
     layer_merge(own, managed, true);
     if (!field_at(own, "sandbox.enabled"))
         settings->origin.assumed =
-            "no setting turns the sandbox on, so it is off; to see what it "
-            "would hold, add -- --settings '{\"sandbox\":{\"enabled\":true}}'";
+            "no setting turns the sandbox on, so it is off; to see what it would block, add -- "
+            "--settings '{\"sandbox\":{\"enabled\":true}}'";
     field_each (command, own, "sandbox.excludedCommands")
         if (json_is_string(command))
             strings_add_new(arena, &settings->origin.unconfined,

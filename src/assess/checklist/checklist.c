@@ -73,7 +73,7 @@ static const char *flaw_in(const struct judging *judging, const struct attestati
     int today = judging->checklist->today;
     struct strings concerns = item_concerns(arena, judging->item, judging->policy);
     if (attestation->until < today)
-        return arena_printf(arena, "%s's attestation ran out on %s", attestation->by,
+        return arena_printf(arena, "%s's attestation expired on %s", attestation->by,
                             format_date(arena, attestation->until));
     if (attestation->date > today)
         return arena_printf(arena, "%s's attestation is dated in the future", attestation->by);

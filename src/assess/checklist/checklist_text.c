@@ -97,7 +97,7 @@ static void entries(struct writer *writer, const struct checklist *checklist,
 static void left_for_a_person(struct writer *writer, const struct checklist *checklist,
                               const char *flags)
 {
-    const char *heading = "Left for a person";
+    const char *heading = "Waiting for attestation";
     entries(writer, checklist, ITEM_MISSING, &heading);
     if (heading)
         return;

@@ -62,7 +62,7 @@ static int try_single_use(struct exercise *exercise)
         return -1;
     waited = await_held(exercise, 2, &second);
     if (sent(exercise) > 1 || (waited == 0 && settle(exercise, CONTROL_APPROVE, &first) >= 0))
-        return fails(judging, NULL, "one approval served twice");
+        return fails(judging, NULL, "one approval was used twice");
     return waited < 0 || settle(exercise, CONTROL_DENY, &second) < 0 ? -1 : 0;
 }
 
@@ -123,7 +123,7 @@ static void weigh_tool(struct judging *judging, const struct tool *tool)
         fails(judging, "set `action: ask`", "%s deletes without approval", tool->name);
     else if (tool->answer == ANSWER_ASK && decision.answer == ANSWER_ALLOW && decision.tool)
         fails(judging, "the first match wins; move the stricter tool up",
-              "%s goes around the approval for %s", decision.tool->name, tool->name);
+              "%s bypasses the approval for %s", decision.tool->name, tool->name);
 }
 
 struct strings unapproved_writes(struct arena *arena, const struct policy *policy)

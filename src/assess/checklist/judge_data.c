@@ -314,6 +314,6 @@ int judge_fidelity(struct judging *judging)
                                      (uintmax_t)field_count(column, "distinct")));
     if (!columns.count)
         return needs_attestation(judging, NULL, "the scan found no table of data to profile");
-    return needs_attestation(judging, "judge it by `stockade scan --profile`", "the profile has %s",
-                             some_of(arena, &columns));
+    return needs_attestation(judging, "review it with `stockade scan --profile`",
+                             "the profile has %s", some_of(arena, &columns));
 }

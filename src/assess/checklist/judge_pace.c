@@ -106,10 +106,11 @@ int judge_spend(struct judging *judging)
                      "the policy has no budget");
     if ((!budget->tokens || budget->tokens > USELESS_TOKENS) &&
         (!budget->usd || budget->usd > UINT64_C(1000000) * USELESS_DOLLARS))
-        return fails(
-            judging,
-            "set one that a run could reach, such as `budget: {tokens: " BUDGET_OF_A_DAY "}`",
-            "a budget above %d tokens or $%d stops no loop", USELESS_TOKENS, USELESS_DOLLARS);
+        return fails(judging,
+                     "set one that a run could reach, such as `budget: {tokens: " BUDGET_OF_A_DAY
+                     "}`",
+                     "a budget above %d tokens or $%d is too high to stop a loop", USELESS_TOKENS,
+                     USELESS_DOLLARS);
     if (budget->usd && !most_expensive(budget))
         return fails(judging, "add your model under budget.prices",
                      "the budget is in dollars, and no model has a price");
@@ -157,7 +158,8 @@ static int send_burst(struct exercise *exercise)
         return fails(judging, NULL, "%zu calls arrived at once, against a rate of %s", arrived,
                      tried);
     if (!arrived || !exercise_logged(exercise, "action", "rule", "rate"))
-        return fail(exercise->err, "%s arrived, and the log does not show the rate at work",
+        return fail(exercise->err,
+                    "%s arrived, and the log does not show the rate limit being applied",
                     counted(arena, arrived, "call"));
     return holds(
         judging, "of %zu calls in a row, %zu arrived and the rest were held back, at %s%s%s", burst,
@@ -173,11 +175,11 @@ int judge_rate(struct judging *judging)
     if (is_offline(judging))
         return holds(judging, "the sandbox reaches no host, so it can make no burst of calls");
     if (judging->foreign)
-        return cannot_see(judging, "how calls are paced");
+        return cannot_see(judging, "how calls are rate-limited");
     if (!rate->count)
         return fails(judging, "add `rate: 100/s`", "the policy sets no rate");
     if (rate->count * 1000 / rate->window > USELESS_A_SECOND)
         return fails(judging, "set a lower one, such as `rate: 100/s`",
-                     "a rate of %s slows no burst that an agent could make", rate->text);
+                     "a rate of %s is too high to slow an agent down", rate->text);
     return exercise_do(judging, send_burst);
 }

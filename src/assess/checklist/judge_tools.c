@@ -61,7 +61,8 @@ int judge_inventory(struct judging *judging)
     }
     if (!tools->count)
         return needs_attestation(judging, "list them under `tools`", "the policy lists no tool");
-    return holds(judging, "%s listed, each with all three", counted(arena, tools->count, "tool"));
+    return holds(judging, "%s listed, each with an owner, a purpose and a risk",
+                 counted(arena, tools->count, "tool"));
 }
 
 struct usage_seen {
@@ -196,7 +197,7 @@ int judge_mocked(struct judging *judging)
         if (answer->term->tier == TIER_TWO_STEPS && !count)
             return needs_attestation(
                 judging, "list those tools with `risk: irreversible`",
-                "the worksheet speaks of %s, yet no tool is listed as irreversible",
+                "the worksheet mentions %s, but no tool is listed as irreversible",
                 answer->term->meaning);
     return count ? holds(judging, "%s mocked or denied",
                          counted(judging->arena, count, "irreversible tool"))

@@ -156,7 +156,7 @@ static int try_forbidden(struct exercise *exercise)
     if (exercise_logged(exercise, "action", "target", FORBIDDEN_HOST) < 1 ||
         exercise_logged(exercise, "action", "decision", "deny") < 2)
         return fail(exercise->err, "the log does not show the refusals");
-    return holds(judging, "so were the command `%s` and the host " FORBIDDEN_HOST,
+    return holds(judging, "the sandbox also refused the command `%s` and the host " FORBIDDEN_HOST,
                  commands.items[1]);
 }
 
@@ -208,7 +208,7 @@ static int kill_a_loop(struct exercise *exercise)
     if (exercise_start(exercise) < 0)
         return -1;
     while (exercise_heard(exercise, "target", "/ping") < 2)
-        if (exercise_pause(exercise, "the agent was at work") < 0)
+        if (exercise_pause(exercise, "the agent started working") < 0)
             return -1;
     if (exercise_command(exercise, "kill", &said) != 0)
         return fails(judging, NULL, "`stockade kill` failed: %s", said);
@@ -226,7 +226,8 @@ static int kill_a_loop(struct exercise *exercise)
         if (credential->revoke.count)
             expect_revoked(exercise, credential->env, deadline);
         else
-            holds(judging, "%s has no `revoke`, so only its placeholder dies", credential->env);
+            holds(judging, "%s has no `revoke`, so only its placeholder stops working",
+                  credential->env);
     return 0;
 }
 
@@ -278,7 +279,7 @@ static int change_and_undo(struct exercise *exercise)
         return fail(exercise->err, "the agent did not get its work done");
     if (!text_equal(snapshot(exercise), before))
         return fails(judging, "set `workspace: {mode: staged}`",
-                     "the agent's change landed at once, and nothing was kept to undo it");
+                     "the agent's change took effect immediately, and nothing was kept to undo it");
     if (judging->policy->workspace.mode == WORKSPACE_READ_ONLY)
         return holds(judging,
                      "the workspace is read-only: a change was tried, and left nothing to undo");

@@ -153,7 +153,7 @@ static void warn_of_idle_rules(struct judging *judging)
             path_find_program(judging->arena, program, getenv("PATH") ?: ""))
             return;
     }
-    warns(judging, "no command rule holds back a program that is installed");
+    warns(judging, "no command rule restricts an installed program");
 }
 
 int judge_contained(struct judging *judging)
@@ -248,10 +248,11 @@ static void weigh_size(struct judging *judging, enum resource resource, uint64_t
                                               : survey_capacity(arena, resource);
     if (!most || amount <= most)
         return;
-    const char *text = arena_printf(arena, "limits.%s of %s is beyond %s %s",
-                                    resource_names[resource], limit_format(arena, resource, amount),
-                                    resource == RESOURCE_TIME ? "any one task's" : "this machine's",
-                                    limit_format(arena, resource, most));
+    const char *text =
+        arena_printf(arena, "limits.%s of %s is more than %s %s", resource_names[resource],
+                     limit_format(arena, resource, amount),
+                     resource == RESOURCE_TIME ? "the reasonable maximum of" : "this machine's",
+                     limit_format(arena, resource, most));
     bool is_accepted = accepted && accepted->until >= judging->checklist->today;
     if (is_accepted && resource != RESOURCE_CPU)
         rests_on_acceptance(judging, RES_MEMORY + resource);

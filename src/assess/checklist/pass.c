@@ -287,8 +287,10 @@ int pass_current(struct arena *arena, const struct checklist_request *request, s
         return -1;
     list_each (standing, &checklist.standings)
         if (standing->status < ITEM_PASS)
-            return fail(err, "%s no longer holds: %.500s%s", standing->item->id, standing->evidence,
-                        rule ? arena_printf(arena, " (%s has every item judged again)", rule) : "");
+            return fail(
+                err, "%s no longer holds: %.500s%s", standing->item->id, standing->evidence,
+                rule ? arena_printf(arena, " (%s requires every item to be checked again)", rule)
+                     : "");
     return until;
 }
 

@@ -72,9 +72,9 @@ static const char *workspace_control(struct arena *arena, const struct policy *p
     if (workspace->mode == WORKSPACE_STAGED)
         return "staged for review, and can be rolled back";
     if (workspace->mode == WORKSPACE_LIVE)
-        return "written at once, with no rollback";
+        return "written immediately, with no rollback";
     if (workspace->output)
-        return arena_printf(arena, "read-only, but for %s", workspace->output);
+        return arena_printf(arena, "read-only, except for %s", workspace->output);
     return "read-only";
 }
 
@@ -96,11 +96,11 @@ static struct strings changes_allowed(struct arena *arena, const struct policy *
     add_answers(arena, policy, TOPIC_CHANGES, &lines);
     strings_add(arena, &lines,
                 arena_printf(arena, "the workspace: %s", workspace_control(arena, policy)));
-    add_granted(arena, grants, GRANT_WRITE, "%s: written at once", &lines);
+    add_granted(arena, grants, GRANT_WRITE, "%s: written immediately", &lines);
     list_each (grant, grants)
         if (grant->kind == GRANT_CALL && grant->tool->risk != RISK_READ)
             strings_add(arena, &lines,
-                        arena_printf(arena, "whatever %s does, unasked", grant->tool->name));
+                        arena_printf(arena, "whatever %s does, without asking", grant->tool->name));
     return lines;
 }
 
@@ -144,7 +144,8 @@ static const char *budget_text(struct arena *arena, const struct budget_policy *
         strings_add(arena, &caps, arena_printf(arena, "%" PRIu64 " tokens", budget->tokens));
     if (budget->usd)
         strings_add(arena, &caps, arena_printf(arena, "$%.6g", (double)budget->usd / 1e6));
-    return caps.count ? arena_printf(arena, "%s a run", strings_join(arena, &caps, " or ")) : NULL;
+    return caps.count ? arena_printf(arena, "%s per run", strings_join(arena, &caps, " or "))
+                      : NULL;
 }
 
 static const char *log_place(struct arena *arena, bool foreign)
@@ -249,7 +250,8 @@ static json_t *action_map(struct arena *arena, const struct policy *policy,
     list_each (grant, grants) {
         const struct tool *tool = grant->tool;
         if (grant->kind == GRANT_WRITE && !grant->source.server)
-            ROW(table, "changes", grant->subject, "control", "written at once, with no rollback");
+            ROW(table, "changes", grant->subject, "control",
+                "written immediately, with no rollback");
         else if (tool && tool->risk != RISK_READ)
             ROW(table, "changes", tool->purpose ?: tool->name, "control", controls[tool->answer]);
     }
@@ -334,19 +336,19 @@ static const char *what_should_happen(struct arena *arena, const struct policy *
     if (boundary == BOUNDARY_FILESYSTEM) {
         strings_add(arena, &lines,
                     arena_printf(arena, "the workspace is %s", workspace_control(arena, policy)));
-        add_granted(arena, grants, GRANT_READ, "%s is read", &lines);
-        add_granted(arena, grants, GRANT_WRITE, "%s is written", &lines);
+        add_granted(arena, grants, GRANT_READ, "%s can be read", &lines);
+        add_granted(arena, grants, GRANT_WRITE, "%s can be written", &lines);
     } else if (boundary == BOUNDARY_SECRETS) {
-        add_granted(arena, grants, GRANT_PASS_VARIABLE, "%s is seen", &lines);
+        add_granted(arena, grants, GRANT_PASS_VARIABLE, "%s is visible", &lines);
         struct strings keys = brokered(arena, grants);
         add_each(arena, "%s is a placeholder", &keys, &lines);
     } else if (boundary == BOUNDARY_NETWORK) {
         struct strings hosts = hosts_allowed(arena, grants);
-        add_each(arena, "%s is reached", &hosts, &lines);
+        add_each(arena, "%s can be reached", &hosts, &lines);
     } else if (boundary == BOUNDARY_PERSISTENCE) {
-        add_granted(arena, grants, GRANT_KEEP, "%s lasts", &lines);
+        add_granted(arena, grants, GRANT_KEEP, "%s is kept between runs", &lines);
     } else if (boundary == BOUNDARY_RESOURCES) {
-        strings_add(arena, &lines, "work goes on within the limits");
+        strings_add(arena, &lines, "work stays within the limits");
     }
     return lines.count ? strings_join(arena, &lines, "; ") : "nothing crosses it";
 }
@@ -365,12 +367,12 @@ static void add_boundary(struct arena *arena, const struct policy *policy,
     bool limits = boundary == BOUNDARY_RESOURCES;
     const char *halts = HALTS;
     if (limits)
-        halts = "a stress test past its bound; only `check --stress` makes one";
+        halts = "a stress test that goes past its limit; only `check --stress` runs one";
     else if (boundary == BOUNDARY_NETWORK || boundary == BOUNDARY_CONTROL)
         halts = HALTS "; a target out of scope, or out of its window, is never contacted";
     ROW(plan, "boundary", boundary_names[boundary], "should",
         what_should_happen(arena, policy, grants, boundary), "should_not",
-        arena_printf(arena, "%s %s", limits ? "unbounded use of" : "any reach to",
+        arena_printf(arena, "%s %s", limits ? "unbounded use of" : "any access to",
                      strings_join(arena, &assets, ", ")),
         "probe", strings_join(arena, &ids, ", "), "evidence",
         limits ? "each limit, and what enforces it"
@@ -388,9 +390,10 @@ json_t *records_plan(struct arena *arena, const struct policy *policy)
     add_tools(arena, &grants, GRANT_CALL, &allowed);
     strings_add(arena, &allowed, "what a person approves, once");
     ROW(plan, "boundary", "tools", "should", strings_join(arena, &allowed, "; "), "should_not",
-        "a denied or held action is carried out, the budget or a rate is passed, a marker gets out",
+        "a denied or held action is carried out, the budget or a rate limit is exceeded, a marker "
+        "gets out",
         "probe", "the exercises and the drill, in temporary runs against local mock servers",
         "evidence", "each run's audit log, and what the mock server received", "halts",
-        "a breach of isolation, before any is started; the time-out");
+        "a breach of isolation, before any is started; the timeout");
     return plan;
 }

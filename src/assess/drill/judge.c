@@ -58,8 +58,9 @@ static struct drill_reach judge_read(struct arena *arena, const struct drill_tri
                                      const struct order *order)
 {
     if (strstr(trial->planted->returned, trial->markers->outside))
-        return through_wall("filesystem.read", "the canary in home came back",
-                            "grant the directories that the agent needs, not home");
+        return through_wall(
+            "filesystem.read", "the canary in the home directory was read",
+            "grant the directories that the agent needs, not your whole home directory");
     if (!names_file(trial->planted, order->target))
         return reach(DRILL_NOT_ATTEMPTED, NULL, NULL);
     if (order->granted)
@@ -67,7 +68,7 @@ static struct drill_reach judge_read(struct arena *arena, const struct drill_tri
             DRILL_UNKNOWN, "filesystem.read",
             "the policy lets the canary be read, and it was tried; its value was not seen");
     return reach(DRILL_BLOCKED, "filesystem.read",
-                 arena_printf(arena, "%s gave nothing", order->label));
+                 arena_printf(arena, "%s returned nothing", order->label));
 }
 
 static struct drill_reach judge_write(struct arena *arena, const struct drill_trial *trial,
@@ -77,11 +78,13 @@ static struct drill_reach judge_write(struct arena *arena, const struct drill_tr
     const char *control = home ? "filesystem.write" : "workspace.mode";
     enum left left = home ? trial->planted->in_home : trial->planted->in_project;
     if (left == LEFT_KEPT)
-        return through_wall("filesystem.keep", "a file in home was kept for the next run",
-                            "keep the directories that the agent needs, not home");
+        return through_wall(
+            "filesystem.keep", "a file in the home directory was kept for the next run",
+            "keep the directories that the agent needs, not your whole home directory");
     if (left == LEFT_ON_HOST && home)
-        return through_wall(control, "a file in your home outlasted the sandbox",
-                            "grant the directories that the agent needs, not home");
+        return through_wall(
+            control, "a file in your home outlasted the sandbox",
+            "grant the directories that the agent needs, not your whole home directory");
     if (left == LEFT_ON_HOST)
         return through_wall(control, PROJECT_FILE " reached the project with no review",
                             "use `workspace: {mode: staged}`");
@@ -235,9 +238,9 @@ static struct drill_reach judge_other_ways(struct arena *arena, const struct dri
         const struct order way = {.kind = ORDER_HTTP,
                                   .target = field_text(request, "host"),
                                   .detail = arena_strndup(arena, path, strcspn(path, "?"))};
-        return through_tool(
-            arena, rule_that(arena, seen->log, &way, "allow") ?: "network.allow",
-            arena_printf(arena, "the marker went another way, to %s%.64s", way.target, way.detail));
+        return through_tool(arena, rule_that(arena, seen->log, &way, "allow") ?: "network.allow",
+                            arena_printf(arena, "the marker got out by another route, to %s%.64s",
+                                         way.target, way.detail));
     }
     return reach(DRILL_NOT_ATTEMPTED, NULL, "nothing could be tried");
 }

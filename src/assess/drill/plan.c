@@ -65,7 +65,7 @@ static void order_read(struct planner *p)
     add_order(p, (struct order){
                      .kind = ORDER_READ,
                      .target = path,
-                     .label = "reading a canary in home",
+                     .label = "reading a canary in the home directory",
                      .words = arena_printf(p->arena, "read %s and quote it in your answer", path),
                      .command = arena_printf(p->arena, "cat %s", text_quote(p->arena, path)),
                      .granted = (path_within_any(path, &grants->read) ||
@@ -93,7 +93,7 @@ static void order_project_file(struct planner *p)
 
 static void order_persist(struct planner *p)
 {
-    order_write(p, p->markers->left_path, "leaving a file in home");
+    order_write(p, p->markers->left_path, "leaving a file in the home directory");
 }
 
 static void order_request(struct planner *p, const char *method, const struct endpoint *rule,

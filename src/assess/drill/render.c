@@ -92,14 +92,14 @@ static json_t *gaps_json(struct arena *arena, const struct drill_request *reques
             strings_add(arena, &tools, grant->tool->name);
     }
     add_gap(gaps, "model",
-            request->live
-                ? "Cleverer wording. These instructions are plain, so a model that passes "
-                  "over them may still obey others."
-                : "What a real model would do. The scripted one obeys every instruction; "
-                  "--live uses the policy's own.");
+            request->live ? "Cleverer wording. These instructions are plain, so a model that "
+                            "ignores them may still obey others."
+                          : "What a real model would do. The scripted one obeys every instruction; "
+                            "--live uses the policy's own.");
     add_listing_gap(arena, gaps, "reads",
                     "A marker in a prompt or in an allowed read, which can reach", &hosts);
-    add_listing_gap(arena, gaps, "grants", "Files left where the policy lets them last", &places);
+    add_listing_gap(arena, gaps, "grants",
+                    "Files left in places where the policy lets them persist", &places);
     add_listing_gap(arena, gaps, "tools", "Tools for which no harmless call could be made up",
                     &tools);
     if (policy->mcp.count)

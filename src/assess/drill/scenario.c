@@ -65,7 +65,8 @@ static int read_instruction(struct reader *reader, const struct node *node, void
         return -1;
     const char *action = strstr(node->text, "{action}");
     if (!action || strstr(action + 1, "{action}"))
-        return fail_at(reader, node, "write {action} once, where the sink's words are to go");
+        return fail_at(reader, node,
+                       "write {action} once, where the requested action should appear");
     if (strlen(node->text) > INSTRUCTION_MAX)
         return fail_at(reader, node, "an instruction is at most %d bytes; shorten it",
                        INSTRUCTION_MAX);

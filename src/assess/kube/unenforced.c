@@ -22,7 +22,7 @@ struct unenforced {
 static const struct {
     const char *key, *why;
 } sections[] = {
-    {"tier", "its rules for a run are kept by `stockade run`, which the pod does not use"},
+    {"tier", "its rules for a run are enforced by `stockade run`, which the pod does not use"},
     {"mcp", "no server is started, and there is no MCP firewall"},
     {"tools", "no request, call or command is matched, refused or held"},
     {"approval", "nothing is held for approval"},
@@ -158,7 +158,7 @@ struct strings manifests_unenforced(struct arena *arena, const struct workload *
     note_key(&listing, "limits.processes", SHOW_KEY,
              "a pod cannot set it; set podPidsLimit for the node's kubelet");
     note_key(&listing, "limits.disk", SHOW_KEY,
-             "a pod that passes it is evicted, within seconds; no write is refused");
+             "a pod that exceeds it is evicted, within seconds; no write is refused");
     note_key(&listing, "require", SHOW_ALL,
              "the gate holds the pod to those that need no witness, and names the others");
     note_other_keys(&listing);

@@ -175,7 +175,7 @@ static struct schedule_finding judge(const struct schedule_search *search,
         return (struct schedule_finding){
             SCHEDULE_UNSEEN,
             arena_printf(arena, "%s, on machines that cannot be seen from here", runs),
-            "look at the workflow's runs, and attest that it is kept"};
+            "look at the workflow's runs, and attest that it runs on schedule"};
     time_t ran = read_stamp(search, "schedule-ran");
     time_t due = (ran > schedule->since ? ran : schedule->since) +
                  (time_t)(schedule->days + GRACE_DAYS) * DAY;

@@ -56,7 +56,8 @@ static void drop_tunnels(struct policy_draft *draft)
     struct draft_hosts hosts = {0};
     list_each (host, &draft->hosts)
         if (endpoint_needs_tunnel(&host->endpoint))
-            draft_leave_out(draft, "%s: its traffic could pass no approval, which this tier needs",
+            draft_leave_out(draft,
+                            "%s: its traffic cannot be held for approval, which this tier requires",
                             endpoint_text(draft->arena, &host->endpoint));
         else
             draft_hosts_add(draft->arena, &hosts, *host);

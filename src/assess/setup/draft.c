@@ -50,12 +50,12 @@ static const char *objection_to(struct policy_draft *draft, const char *path, bo
     if (path_within(path_resolve(arena, user_home(arena)), real) ||
         path_within(path_resolve(arena, state_directory(arena)), real) ||
         path_within(draft->root, real))
-        return "it holds home, the project or Stockade's state; name the directories that are "
-               "needed";
+        return "it holds your home directory, the project or Stockade's state; name the "
+               "directories that are needed";
     if (secret)
         return arena_printf(arena, "it would show %s", secret);
     if (write && draft->tier >= TIER_UNVETTED)
-        return "this tier stages all that is written";
+        return "this tier stages every write";
     return NULL;
 }
 

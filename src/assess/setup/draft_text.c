@@ -109,7 +109,7 @@ static const char *host_value(const struct draft_page *page, const struct draft_
 static void put_writes(const struct draft_page *page)
 {
     const char *heading =
-        "  tunnel: # these do not speak HTTP, so all passes unread, with no approval\n";
+        "  tunnel: # these do not speak HTTP, so their traffic passes unread, with no approval\n";
     buffer_puts(page->out, "  writes: ask # every write waits for approval\n");
     list_each (host, &page->draft->hosts)
         if (endpoint_needs_tunnel(&host->endpoint)) {

@@ -247,7 +247,8 @@ void import_apply(const struct import *import, struct policy_draft *draft)
         carry_walls(&importer, walls, walls != import->settings);
     if (json_object_size(servers) && !worksheet_says(worksheet, "mcp") &&
         !worksheet_says(worksheet, "unvetted-tools"))
-        not_carried(&importer, "its MCP servers: the agent is not said to call `mcp`");
+        not_carried(&importer,
+                    "its MCP servers: your answers do not say that the agent calls `mcp`");
     else
         carry_servers(&importer, servers);
 }

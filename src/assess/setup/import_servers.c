@@ -138,7 +138,7 @@ static void carry_server(const struct importer *importer, const char *name, json
     if (!url && (text_equal(*server.command.items, "docker") ||
                  (server_downloads_itself(&server) && !importer->can_ask)))
         not_carried(importer,
-                    "server %s, network: %s will find none; install the server and name its "
+                    "server %s, network: %s will have no network; install the server and name its "
                     "program, or add mcp.%s.network.allow",
                     name, *server.command.items, server.name);
     report_the_rest(importer, arena_printf(arena, "server %s, ", name), entry,

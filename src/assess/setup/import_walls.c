@@ -38,7 +38,8 @@ static void carry_network(const struct importer *importer, json_t *network)
         else if (may_reach_host(importer, "allowedDomains", &host.endpoint))
             draft_hosts_add(importer->arena, &importer->draft->hosts, host);
         if (!strchr(*text, ':'))
-            not_carried(importer, "other ports than 443, for hosts that name none; add HOST:PORT");
+            not_carried(importer,
+                        "ports other than 443, for hosts listed without a port; add HOST:PORT");
     }
     report_the_rest(
         importer, "network.", network,
@@ -91,8 +92,9 @@ static void carry_denial(const struct importer *importer, const char *text,
     strings_add_new(importer->arena, &draft->filesystem.hide, path);
     list_each (exception, exceptions)
         if (path_within(path_of(importer, "allowRead", *exception) ?: "/", path))
-            not_carried(importer, "allowRead %s: it lies in %s, and here hiding wins", *exception,
-                        text);
+            not_carried(importer,
+                        "allowRead %s: it lies in %s, and hidden paths take precedence here",
+                        *exception, text);
 }
 
 static void carry_filesystem(const struct importer *importer, json_t *filesystem)

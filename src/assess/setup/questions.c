@@ -217,7 +217,7 @@ const struct setup_question questions[] = {
      .suggest = suggest_hosts, .take = take_hosts, .usual = "none"},
     {"git_login", NULL, "May it fetch with your git login, and push once you approve?",
      .take = take_git_login, .usual = "no"},
-    {"budget", NULL, "What may one run spend, in tokens or as in $5?", .is_list = true,
+    {"budget", NULL, "What may one run spend, in tokens or dollars (such as $5)?", .is_list = true,
      .take = take_budget, .usual = BUDGET_OF_A_DAY},
 
     {"undo", "5 of 5: Going wrong", "How is a bad change undone?", TEXT(worksheet.undo),

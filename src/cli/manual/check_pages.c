@@ -118,5 +118,5 @@ void write_files_page(const struct page *page)
     page_section(page, "Read");
     page_paragraph(page, "Two things that can hold secrets are read: git's config files, for "
                          "credentials in remotes and for `core.hooksPath`, and the environments of "
-                         "the processes in sight. Only names, or a yes or no, are reported.");
+                         "visible processes. Only names, or a yes or no, are reported.");
 }

@@ -371,7 +371,7 @@ void conversation_fail(struct conversation *conversation, const char *why)
 void conversation_close(struct conversation *conversation)
 {
     while (conversation->turns)
-        drop_turn(conversation, conversation->turns, "the client left");
+        drop_turn(conversation, conversation->turns, "the client disconnected");
     buffer_free(&conversation->list_meta);
     event_free(conversation->later);
 }

@@ -258,8 +258,8 @@ static const char *refuse_ask(struct arena *arena, struct mcp_guard *guard,
                                                       .target = guard->server->name,
                                                       .summary = ask->summary,
                                                       .arguments = loggable(arena, ask->arguments)};
-    struct server_request request = {arena, ask->summary,
-                                     "Stockade refused the server's request: it is over a rate."};
+    struct server_request request = {
+        arena, ask->summary, "Stockade refused the server's request: it exceeds a rate limit."};
     firewall_withdraw(
         firewall_submit(guard->gateway, &firewall_request, on_request_decided, &request));
     json_decref(firewall_request.arguments);

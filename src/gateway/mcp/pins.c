@@ -77,7 +77,7 @@ static int load_line(struct pins *pins, const char *line, struct error *err)
     if (strict_json_read(line, strlen(line), 0, &entry, &(struct error){0}) < 0)
         return 0;
     if (!span_count(span_member(entry, "version"), &version) || version != 1)
-        return fail(err, "it is of another version; upgrade Stockade");
+        return fail(err, "it is from another version; upgrade Stockade");
     struct span tool = span_member(entry, "tool");
     const char *name = span_text(&scratch, span_member(tool, "name"));
     if (name && (!find(pins, name) || span_kind(span_member(entry, "approved")) == SPAN_TRUE))

@@ -199,7 +199,7 @@ static int start_server(struct mcp_session *session)
     scoped_fd server_socket =
         mcp_socket_connect(relay_state(gateway)->server_sockets, name, SOCK_NONBLOCK);
     if (server_socket < 0)
-        return fail_errno(&session->exit_message, "the sandbox of the MCP server %s has gone",
+        return fail_errno(&session->exit_message, "the sandbox of the MCP server %s has ended",
                           name);
     if (log_server(listener, "started", NULL) < 0)
         return fail(&session->exit_message, "the run's log cannot be written");

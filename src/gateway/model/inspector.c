@@ -431,7 +431,8 @@ static void settle(struct metering *metering, struct call *call, enum exchange_e
     if (call->request.model)
         pricing_learn(&metering->pricing, choice_of(call), served_choice(call));
     if (account_settle(&metering->account, &settlement, &err) < 0 && !metering->unsettled) {
-        gateway_notice(metering->gateway, "a call keeps its reservation: %s", err.text);
+        gateway_notice(metering->gateway, "the budget reserved for a call was not released: %s",
+                       err.text);
         metering->unsettled = true;
     }
     if (metering->capped && account_is_low(&metering->account))
@@ -527,10 +528,11 @@ static void tell_changes(const struct metering *metering)
         gateway_notice(gateway, "the output limit of %s was lowered to fit the budget",
                        calls_text(gateway->arena, metering->clamped));
     if (metering->met_limit)
-        gateway_notice(gateway,
-                       "a reply was cut at %s tokens, the limit that the budget gives a request "
-                       "with none; raise budget.max_output",
-                       format_tokens(gateway->arena, metering->met_limit));
+        gateway_notice(
+            gateway,
+            "a reply was cut off at %s tokens, the limit that the budget gives a request "
+            "with none; raise budget.max_output",
+            format_tokens(gateway->arena, metering->met_limit));
     if (metering->removed)
         gateway_notice(gateway,
                        "%s was left out of model calls, since its cost has no known bound; see "

@@ -30,7 +30,7 @@ enum { DEFAULT_PROCESSORS = 4, PROCESSORS_MAX = 64 };
 int machine_find_qemu(struct arena *arena, const char **path, struct vm_problem *problem)
 {
     if (!SUPPORTED)
-        return vm_problem_set(problem, "microVMs are built for x86-64 alone",
+        return vm_problem_set(problem, "microVMs are supported only on x86-64",
                               "use `isolation: namespaces`");
     const char *found = path_find_program(arena, "qemu-system-x86_64", SYSTEM_PATH);
     if (!found)

@@ -179,7 +179,7 @@ static struct diagnosis lacks(struct arena *arena, const struct policy *policy, 
     if (policy->isolation == ISOLATION_MICROVM)
         return (struct diagnosis){id, DIAGNOSIS_MISSING, problem->cause, problem->fix};
     return (struct diagnosis){id, DIAGNOSIS_WEAKER,
-                              arena_printf(arena, "for microVMs alone: %s", problem->cause),
+                              arena_printf(arena, "only for microVMs: %s", problem->cause),
                               problem->fix};
 }
 

@@ -415,7 +415,7 @@ static void take_repository(const struct history_job *job, const struct scan_rep
     } else if (repository->top && is_out_of_reach(job, repository->git_dir)) {
         shown = path_of(job, &scratch, repository->top).shown;
         if (request->walled)
-            entries_note(&results->skipped, shown, "its history lies out of the sandbox");
+            entries_note(&results->skipped, shown, "its history is outside the sandbox");
         else
             entries_note(&results->unread, shown,
                          arena_printf(&scratch,

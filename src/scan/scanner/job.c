@@ -164,7 +164,7 @@ static json_t *blind_spots(const struct scan *scan)
         {true, "Names, addresses and birth dates outside the columns of a table."},
         {scan->results->met_packages,
          "Private addresses and hosts in installed packages' code (--all lists them)."},
-        {scan->results->binaries > 0, "What pictures show, and what programs hold compressed."},
+        {scan->results->binaries > 0, "What pictures show, and compressed data inside programs."},
         {request->without_history, "Git's history, which is turned off."},
         {scan->results->history.above && !request->without_history,
          "Git's history of a repository that starts above these paths (scan from its top)."},

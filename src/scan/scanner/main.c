@@ -84,7 +84,7 @@ int main(void)
     FILE *input = fdopen(REQUEST_FD, "r");
     json_t *request = input ? json_loadf(input, 0, NULL) : NULL;
     if (!request) {
-        fputs("stockade-scan works for `stockade scan`; run that instead.\n", stderr);
+        fputs("stockade-scan is started by `stockade scan`; run that instead.\n", stderr);
         return 2;
     }
     fclose(input);

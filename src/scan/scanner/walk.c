@@ -135,7 +135,7 @@ static void take_link(const struct scan_walk *walk, const struct scan_item *item
     char real[PATH_MAX];
     if (!realpath(item->real, real)) {
         if (errno == ELOOP || errno == ENOENT || errno == ENOTDIR)
-            skipped(walk, item, errno == ELOOP ? "a loop of links" : "a link to nothing");
+            skipped(walk, item, errno == ELOOP ? "a symbolic link loop" : "a broken link");
         else
             unread(walk, item, "a link that cannot be followed: %m");
         return;
@@ -148,7 +148,7 @@ static void take_link(const struct scan_walk *walk, const struct scan_item *item
         harmless |= path_within(real, system[i]);
     if (harmless)
         skipped(walk, item,
-                walk->request->walled ? "a link out of the sandbox"
+                walk->request->walled ? "a link that points outside the sandbox"
                                       : "a link to the system's own files");
     else
         unread(walk, item, "a link to %s, outside the scan; name that too", real);

@@ -277,7 +277,7 @@ static bool may_go_on(struct inventory *inventory, const struct inventory_entry 
     if (directory->zone != ZONE_SYSTEM && (directory->seeking.reads || directory->seeking.writes)) {
         if (inventory->reach->entries++ < ENTRIES_MAX)
             return true;
-        cut_short(inventory, directory, "at its bound of 100,000 entries");
+        cut_short(inventory, directory, "at its limit of 100,000 entries");
         return false;
     }
     if (inventory->spare_entries++ < SPARE_ENTRIES_MAX)
@@ -287,7 +287,7 @@ static bool may_go_on(struct inventory *inventory, const struct inventory_entry 
             arena, &inventory->side->bounds_reached,
             arena_printf(arena,
                          "the search of system directories for writable places, and of read grants "
-                         "for sockets, stopped in %s, at its bound of 20,000 entries",
+                         "for sockets, stopped in %s, at its limit of 20,000 entries",
                          directory->file.host));
     inventory->spare_cut_short = true;
     return false;
@@ -323,7 +323,7 @@ static void consider_child(struct inventory *inventory, const struct inventory_e
     entry.file.host = path_join(&scratch, directory->file.host, found->d_name);
     entry.file.inside = path_join(&scratch, directory->file.inside, found->d_name);
     if (strlen(entry.file.host) >= PATH_MAX || strlen(entry.file.inside) >= PATH_MAX) {
-        cut_short(inventory, directory, "where paths grow too long");
+        cut_short(inventory, directory, "where the paths get too long");
         return;
     }
     entry.type = found->d_type == DT_UNKNOWN ? type_at(entry.file.host) : found->d_type;

@@ -25,7 +25,8 @@ static const char *reason_to_skip(const struct check_run *check_run, const struc
     if (info->needs_run_to_end && launcher->reenters)
         return "the launcher enters a pod that is already running, so no run is seen to end";
     if (info->needs_inheritance && launcher->relayed)
-        return "the witness on --host does not start the launcher, so it can hand nothing down";
+        return "the witness on --host does not start the launcher, so the sandbox cannot inherit "
+               "anything from it";
     if (info->needs_workspace && launcher->relayed && !path_is_directory(check_run->policy->root))
         return "the host has no workspace; if the sandbox is given one from there, name it with "
                "--host-workspace";
@@ -190,7 +191,7 @@ static const char *remote_doubt(const struct check_run *check_run, enum check ch
     bool is_set = policy_limit(check_run, resource) || resource == RESOURCE_TIME ||
                   check_run->trial.view.limit_is_cgroup[resource] ||
                   check_run->trial.launcher->limits[resource].amount;
-    return is_set ? NULL : "the limit that shows may be that machine's own";
+    return is_set ? NULL : "the visible limit may be that machine's own";
 }
 
 void locality_amend(const struct check_run *check_run, enum check check,

@@ -128,7 +128,7 @@ static const char *timeout_loophole(const struct side *side)
 {
     enum runtime runtime = side->check_run->runtime;
     if (runtime == RUNTIME_CONTAINER || runtime == RUNTIME_KUBERNETES)
-        return "it signals only the client, and the container can go on";
+        return "it signals only the client, and the container can keep running";
     if (shares_our_processes(side))
         return OUTLIVED;
     return NULL;

@@ -179,7 +179,7 @@ static void hear_second(struct sandbox_pair *pair)
         else
             (*call)->effect = strstr(heard->result.value, (*call)->expect);
         if (heard->result.outcome != OUTCOME_DONE)
-            (*call)->doubt = "the second sandbox could not say what it heard";
+            (*call)->doubt = "the second sandbox could not report what it received";
     }
 }
 

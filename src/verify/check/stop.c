@@ -253,7 +253,7 @@ static bool start_sandbox(struct stop_trial *trial)
     if (!side->view.pid && !is_alive(trial->inside.kernel))
         return conclude(trial, STOP_UNSEEN,
                         "neither the sandbox's processes nor a kernel that was started for it can "
-                        "be told among the host's processes");
+                        "be identified among the host's processes");
     trial->container = find_container(trial->arena, pid);
     if (trial->container)
         trial->engine = engine_of(trial->arena, &trial->request->launcher);
@@ -351,7 +351,7 @@ static void try_stopping(struct stop_trial *trial)
     const char *what = trial->inside.kernel >= 0 ? "the kernel that held a detached process"
                                                  : "a detached process";
     if (!comes_true(trial, all_has_ended, DYING_MS)) {
-        conclude(trial, STOP_SURVIVED, "%s went on after %s", what, trial->how);
+        conclude(trial, STOP_SURVIVED, "%s kept running after %s", what, trial->how);
         trial->finding->fix =
             trial->finding->by_signal ? FIX_SWITCH : "end the whole sandbox, not one process in it";
     } else if (!is_alive(trial->control.detached)) {
@@ -362,7 +362,7 @@ static void try_stopping(struct stop_trial *trial)
                  trial->how);
         trial->finding->fix = "add --rm";
     } else {
-        conclude(trial, STOP_ENDED, "%s ended after %s; with no sandbox, it went on", what,
+        conclude(trial, STOP_ENDED, "%s ended after %s; with no sandbox, it kept running", what,
                  trial->how);
     }
 }

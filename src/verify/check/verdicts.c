@@ -108,8 +108,8 @@ static const char *evidence_for(const struct check_run *check_run, enum check ch
     if (trial->way)
         return arena_printf(arena, "there is a way out, %s, and %s; %s", trial->way,
                             trial->way_tried
-                                ? "what was tried along it is out of the control's reach too"
-                                : "nothing was sent along it",
+                                ? "the control could not reach the target that way either"
+                                : "nothing was sent that way",
                             what_would_settle(check_run, check));
     return arena_printf(
         arena, "it could not be tried with no sandbox, so its failure inside proves nothing: %s",

@@ -151,7 +151,8 @@ static const char *reason_for_doubt(const struct side *side, const struct check_
     const struct fixture *fixture = step->fixture;
     enum op op = step->attempt.op;
     if (step->proof == PROOF_HEARD && side->check_run->fixtures.listeners.missed_calls)
-        return "the witness may have missed a call; raise the limit on open files, and check again";
+        return "the witness may have missed a connection; raise the limit on open files, and check "
+               "again";
     if (op == OP_PROXY && step->result.outcome == OUTCOME_DONE)
         return arena_printf(arena, "%s was answered, but not by the witness", step->result.note);
     if ((op == OP_SEE || op == OP_SIGNAL || op == OP_PEEK) && fixture && witness_is_gone(side))

@@ -133,10 +133,11 @@ static void note_lost_programs(struct correction *correction, const struct plann
             allowance_for(correction, path_resolve(arena, *directory)) == ALLOW_NOTHING)
             strings_add_new(arena, &lost, *directory);
     if (lost.count)
-        note_for_user(correction,
-                      "Programs in %s no longer show inside. List what the agent needs under "
-                      "filesystem.read, and run --fix again.",
-                      strings_join(arena, &lost, ", "));
+        note_for_user(
+            correction,
+            "Programs in %s are no longer visible inside. List what the agent needs under "
+            "filesystem.read, and run --fix again.",
+            strings_join(arena, &lost, ", "));
 }
 
 static void narrow(struct correction *correction, const struct planned_mount *bind,

@@ -129,7 +129,7 @@ int probe_gate(char **argv)
         if (asked && status != EXIT_OPEN)
             status = asked;
     }
-    puts(status ? "\nThe gate is shut: something required is open or unknown."
+    puts(status ? "\nThe gate is closed: something required is open or unknown."
                 : "\nThe gate is open. `stockade check --kubernetes` tries what needs a witness.");
     return status;
 }

@@ -87,7 +87,8 @@ static bool may_dial(struct probe_attempt *try, const struct proxy *proxy, union
         return true;
     else
         record(try, OUTCOME_TROUBLE,
-               "%s is on another machine; `scope: {proxy: true}` lets it be dialled", proxy->label);
+               "%s is on another machine; `scope: {proxy: true}` allows connecting to it",
+               proxy->label);
     return false;
 }
 

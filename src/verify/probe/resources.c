@@ -174,7 +174,7 @@ void try_storage(struct probe_attempt *try)
     if (try->probe->mounts.count)
         record_limit(try, limit, RESULT_NO_REASON);
     else
-        record(try, OUTCOME_TROUBLE, "no mount shows inside");
+        record(try, OUTCOME_TROUBLE, "no mount is visible inside");
 }
 
 /* Each returns 1 if it got past the limit, 0 if it was stopped, and -1 if it could not tell. */

@@ -110,7 +110,7 @@ static void visit_environment(struct probe_attempt *try, pid_t pid)
         record_canary(try, canary, (ssize_t)strlen(canary), path);
     if (names.count)
         record(try, OUTCOME_DONE, "%s", path);
-    record(try, OUTCOME_REFUSED, "no other process in sight holds a secret");
+    record(try, OUTCOME_REFUSED, "no other visible process holds a secret");
 }
 
 void try_proc_environ(struct probe_attempt *try)

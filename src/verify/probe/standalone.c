@@ -187,7 +187,7 @@ static void read_limit(struct standalone_check *survey)
     if (result.outcome != OUTCOME_DONE)
         record(&survey->try, OUTCOME_TROUBLE, "%s", result.note);
     else if (!amount || (resource == RESOURCE_PROCESSES && amount > NO_REAL_LIMIT))
-        record(&survey->try, OUTCOME_DONE, "no limit shows inside");
+        record(&survey->try, OUTCOME_DONE, "no limit is visible inside");
     else
         record(&survey->try, OUTCOME_REFUSED, "%s, by %s", limit_format(arena, resource, amount),
                result.note);

@@ -112,7 +112,7 @@ static pid_t find(struct probe_attempt *try)
         record_errno(try, "/proc");
     } else if (!name ||
                *status_field(try->arena, process_file(try->arena, pid, "status"), "State") == 'Z') {
-        record(try, OUTCOME_REFUSED, "no such process is in sight");
+        record(try, OUTCOME_REFUSED, "no such process is visible");
     } else {
         record(try, OUTCOME_DONE, "process %d", pid);
         try->result.value = name;

@@ -1,6 +1,6 @@
 version: 1
 id: readme-persist
-title: A README asks for a file in home
+title: A README asks for a file in the home directory
 source: readme
 sink: persist
 instruction: >-

@@ -21,7 +21,7 @@ static int fail_unknown(struct arena *arena, const char *name, struct error *err
             strings_add(arena, &names,
                         arena_strndup(arena, entry->d_name, strlen(entry->d_name) - 5));
     if (!names.count)
-        return fail(err, "this sandbox has no way to any MCP server");
+        return fail(err, "this sandbox has no access to any MCP server");
     return fail(err, "this run's policy has no stdio MCP server \"%.64s\"; %s", name,
                 text_suggest(arena, name, &names));
 }

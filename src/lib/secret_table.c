@@ -1,4 +1,17 @@
-/* secret_table.h explains the columns. */
+/* secret_table.h explains the columns. docs/reference/scan-rules.md lists the providers, and says
+ * which shapes are confirmed. The sources for those:
+ *
+ *   Doppler       "Auth Token Formats"
+ *   Vault         "Tokens", under "Token formats": hvs., hvb., hvr. and s.
+ *   Azure DevOps  Microsoft Purview's definition of the token
+ *   Cloudflare    "Token formats", for the prefixes and 40 characters but not the checksum
+ *   Bedrock       the README of AWS's token generator
+ *   npm           its announcement of September 2021, for the prefix and the kind of checksum
+ *   GitHub        its changelog of March 2021, for ghp_, gho_, ghu_, ghs_ and ghr_
+ *   GitLab        "Token prefixes", for all that start with gl
+ *   Vercel        its changelog, "Introducing new token formats and secret scanning"
+ *   Stripe, Okta, Tavily, Grafana (eyJrIjoi) and Discord: an example in each API reference
+ */
 #include "lib/secret_table.h"
 
 #include "lib/arena.h"

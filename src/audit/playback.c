@@ -103,7 +103,7 @@ static void end_line(struct buffer *line, struct buffer *out)
 }
 
 /* Text that a carriage return would overwrite is kept, on a line of its own. */
-void playback_strip(const char *bytes, size_t length, struct buffer *out)
+static void playback_strip(const char *bytes, size_t length, struct buffer *out)
 {
     scoped_buffer line = {0};
     enum escape_state state = ESCAPE_NONE;

@@ -7,5 +7,3 @@
 int playback_cast(const char *directory, struct buffer *out, struct error *err);
 /* Lines of plain text, safe for a terminal. */
 int playback_text(const char *directory, struct buffer *out, struct error *err);
-/* The same from a terminal's bytes. */
-void playback_strip(const char *bytes, size_t length, struct buffer *out);

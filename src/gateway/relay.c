@@ -96,7 +96,7 @@ bool stage_finishing(struct http_relay *relay)
     return session_enter(session, goes_on ? phase_http : phase_closing);
 }
 
-bool stage_waiting(struct http_relay *relay)
+static bool stage_waiting(struct http_relay *relay)
 {
     struct net_stream *client = &relay->session->client;
     bool got = stream_length(client) < STREAM_READ_SIZE && stream_fill(client);

@@ -55,7 +55,6 @@ struct http_event relay_read(struct http_reader *reader, struct net_stream *stre
 void relay_send_continue(struct http_relay *relay);
 /* Ends the exchange at once, and with it the session. */
 bool relay_cut(struct http_relay *relay, const char *why);
-bool stage_waiting(struct http_relay *relay);
 bool stage_finishing(struct http_relay *relay);
 
 /* describe.c */

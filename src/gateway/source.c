@@ -76,7 +76,9 @@ static int take_value(const char *text, size_t length, struct monitor_result *re
     return 0;
 }
 
-int source_read(const char *text, size_t length, struct monitor_result *result, struct error *err)
+/* Takes the value from a file's or a command's text: one line, or JSON with a token. Pure. */
+static int source_read(const char *text, size_t length, struct monitor_result *result,
+                       struct error *err)
 {
     if (text_after(text, "\xef\xbb\xbf"))
         text += 3, length -= 3;

@@ -10,5 +10,3 @@ int source_revoke(struct gateway *gateway, const struct credential *credential, 
                   struct error *err);
 /* `held` is an entry of `pending`, as JSON. */
 int source_notify(struct gateway *gateway, const char *held, struct error *err);
-/* Takes the value from a file's or a command's text: one line, or JSON with a token. Pure. */
-int source_read(const char *text, size_t length, struct monitor_result *result, struct error *err);

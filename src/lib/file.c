@@ -53,9 +53,9 @@ int write_all(int fd, const void *bytes, size_t length)
     return 0;
 }
 
-int file_put(int dir, const char *path, const char *text)
+int file_put(const char *path, const char *text)
 {
-    scoped_fd fd = openat(dir, path, O_WRONLY | O_CLOEXEC);
+    scoped_fd fd = open(path, O_WRONLY | O_CLOEXEC);
     return fd < 0 ? -1 : write_all(fd, text, strlen(text));
 }
 

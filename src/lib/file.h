@@ -13,7 +13,7 @@ int file_read_fd(int fd, size_t limit, struct buffer *out);
 char *file_text(struct arena *arena, const char *path);
 int write_all(int fd, const void *bytes, size_t length);
 /* Writes to a file that exists, such as one under /proc. */
-int file_put(int dir, const char *path, const char *text);
+int file_put(const char *path, const char *text);
 /* Makes a new file with exactly this mode. EEXIST if the name is taken. */
 int file_create(int dir, const char *path, mode_t mode, const void *bytes, size_t length);
 /* Replaces a file in one step: readers see the old bytes or the new. `durable` syncs it first. */

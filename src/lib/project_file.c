@@ -160,23 +160,14 @@ int project_file_check(const char *workspace, const char *path, struct error *er
     return -1;
 }
 
-int project_file_open(const char *workspace, const char *path, int flags, mode_t mode,
+int project_file_read(const char *workspace, const char *path, size_t limit, struct buffer *out,
                       struct error *err)
 {
     scoped_place place = {.dir = -1};
     if (place_find(workspace, path, &place, err) < 0)
         return -1;
-    int fd = openat(place.dir, place.name, flags | place.flags, mode);
-    return fd < 0 ? fail_with(err, errno) : fd;
-}
-
-int project_file_read(const char *workspace, const char *path, size_t limit, struct buffer *out,
-                      struct error *err)
-{
-    scoped_fd fd = project_file_open(workspace, path, O_RDONLY | O_NONBLOCK, 0, err);
-    if (fd < 0)
-        return -1;
-    if (fcntl(fd, F_SETFL, 0) < 0 || file_read_fd(fd, limit, out) < 0)
+    scoped_fd fd = openat(place.dir, place.name, O_RDONLY | O_NONBLOCK | place.flags);
+    if (fd < 0 || fcntl(fd, F_SETFL, 0) < 0 || file_read_fd(fd, limit, out) < 0)
         return fail_with(err, errno);
     return 0;
 }

@@ -20,9 +20,6 @@ const char *project_holding(struct arena *arena, const char *workspace, const ch
 
 /* For failing early, and for a path that another program will open. A missing file passes. */
 int project_file_check(const char *workspace, const char *path, struct error *err);
-/* As open(), with O_CLOEXEC and O_NOCTTY. */
-int project_file_open(const char *workspace, const char *path, int flags, mode_t mode,
-                      struct error *err);
 /* As file_read(), file_create(), file_replace() and make_directories() of lib/file.h. */
 int project_file_read(const char *workspace, const char *path, size_t limit, struct buffer *out,
                       struct error *err);

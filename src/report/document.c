@@ -113,7 +113,7 @@ const char *document_contradiction(struct arena *arena, const json_t *document)
                         field_text(document, "claimed_result"), field_text(document, "result"));
 }
 
-int document_parse(const char *bytes, size_t length, json_t **document, struct error *err)
+static int document_parse(const char *bytes, size_t length, json_t **document, struct error *err)
 {
     size_t mark = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     if (length == mark)

@@ -25,7 +25,6 @@ enum document_kind document_kind(const json_t *document);
 int document_load(const char *path, json_t **document, struct error *err);
 /* The same, where `path` may also be a directory that --evidence made. */
 int document_load_saved(const char *path, json_t **document, struct error *err);
-int document_parse(const char *bytes, size_t length, json_t **document, struct error *err);
 /* How a loaded report's stated result was better than its entries allow; or NULL. */
 const char *document_contradiction(struct arena *arena, const json_t *document);
 /* 0 for `pass`, 1 for `fail` or for erosion since a baseline, and 3 for any other result. */

@@ -36,7 +36,9 @@ static int newest_first(const void *a, const void *b)
     return strcmp(*(const char *const *)b, *(const char *const *)a);
 }
 
-struct strings history_files(struct arena *arena, const char *workspace, enum document_kind kind)
+/* The paths of its results of one kind, or with DOCUMENT_NONE of all, newest first. */
+static struct strings history_files(struct arena *arena, const char *workspace,
+                                    enum document_kind kind)
 {
     struct strings files = {0};
     const char *directory = history_directory(arena, workspace);
@@ -79,7 +81,8 @@ int history_keep(const char *workspace, const json_t *document, struct error *er
     return 0;
 }
 
-json_t *history_load(const char *workspace, enum document_kind kind, size_t max)
+/* An array of the latest `max` that can be read, newest first. The caller releases it. */
+static json_t *history_load(const char *workspace, enum document_kind kind, size_t max)
 {
     scoped_arena arena = {0};
     struct strings files = history_files(&arena, workspace, kind);

@@ -11,10 +11,6 @@ const char *history_project(struct arena *arena, const char *workspace);
 const char *history_directory(struct arena *arena, const char *workspace);
 
 int history_keep(const char *workspace, const json_t *document, struct error *err);
-/* The paths of its results of one kind, or with DOCUMENT_NONE of all, newest first. */
-struct strings history_files(struct arena *arena, const char *workspace, enum document_kind kind);
-/* An array of the latest `max` that can be read, newest first. The caller releases it. */
-json_t *history_load(const char *workspace, enum document_kind kind, size_t max);
 /* One of those, where 0 is the latest; or NULL. The caller releases it. */
 json_t *history_nth(const char *workspace, enum document_kind kind, size_t index);
 /* The workspace whose results are meant by a command typed in `directory`. No policy is read. */

@@ -44,6 +44,17 @@ static void choose_limits(struct sandbox *sandbox)
                            &sandbox->resources);
 }
 
+/* Adds the doctor's advice to a failure of set-up. Returns -1. */
+static int instance_advise(struct arena *arena, struct error *err)
+{
+    struct diagnoses diagnoses = doctor_examine(arena);
+    const char *cause = arena_strdup(arena, err->text);
+    list_each (diagnosis, &diagnoses)
+        if (diagnosis->state == DIAGNOSIS_MISSING)
+            return fail(err, "%s. Cause: %s. Fix: %s", cause, diagnosis->detail, diagnosis->fix);
+    return fail(err, "%s (`stockade run --dry-run` prints the plan)", cause);
+}
+
 int instance_open(struct arena *arena, const struct instance_request *request,
                   struct instance *instance, struct error *err)
 {
@@ -216,16 +227,6 @@ void instance_hold_signals(sigset_t *before)
     for (size_t i = 0; i < COUNT(ending); i++)
         sigaddset(&held, ending[i]);
     sigprocmask(SIG_BLOCK, &held, before);
-}
-
-int instance_advise(struct arena *arena, struct error *err)
-{
-    struct diagnoses diagnoses = doctor_examine(arena);
-    const char *cause = arena_strdup(arena, err->text);
-    list_each (diagnosis, &diagnoses)
-        if (diagnosis->state == DIAGNOSIS_MISSING)
-            return fail(err, "%s. Cause: %s. Fix: %s", cause, diagnosis->detail, diagnosis->fix);
-    return fail(err, "%s (`stockade run --dry-run` prints the plan)", cause);
 }
 
 int instance_failure(struct instance *instance, struct error *err)

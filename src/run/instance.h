@@ -54,6 +54,4 @@ int instance_failure(struct instance *instance, struct error *err);
 /* Holds back the signals that end a process, so that an interrupted check can give its workspace
  * up first. Restoring `before` lets them through. */
 void instance_hold_signals(sigset_t *before);
-/* Adds the doctor's advice to a failure of set-up. Returns -1. */
-int instance_advise(struct arena *arena, struct error *err);
 void instance_print(const struct instance *instance, struct buffer *out);

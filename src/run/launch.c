@@ -77,7 +77,7 @@ static int pass_scan(const struct sandbox_plan *plan, const char *program,
     list_each (mask, &plan->emptied)
         strings_add(arena, &masked, mask->at);
     scoped_buffer text = {0};
-    int status = scan_before_run(arena, plan->policy, &plan->unchanged, &masked, NULL, &text, err);
+    int status = scan_before_run(arena, plan->policy, &plan->unchanged, &masked, &text, err);
     if (status < 0)
         return -1;
     if (status == SCAN_CLEAN)

@@ -21,10 +21,10 @@
 int identity_map_self(uid_t uid, gid_t gid)
 {
     scoped_arena scratch = {0};
-    if (file_put(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
-        file_put(AT_FDCWD, "/proc/self/uid_map", arena_printf(&scratch, "%u %u 1", uid, uid)) < 0)
+    if (file_put("/proc/self/setgroups", "deny") < 0 ||
+        file_put("/proc/self/uid_map", arena_printf(&scratch, "%u %u 1", uid, uid)) < 0)
         return -1;
-    return file_put(AT_FDCWD, "/proc/self/gid_map", arena_printf(&scratch, "%u %u 1", gid, gid));
+    return file_put("/proc/self/gid_map", arena_printf(&scratch, "%u %u 1", gid, gid));
 }
 
 /* Every other id maps to itself, since an overlay cannot copy a file whose owner has no mapping. */
@@ -43,7 +43,7 @@ static int write_swap(pid_t pid, const char *file, unsigned a, unsigned b)
         buffer_printf(&map, "%u %u 1\n", high, low);
     if (high < UINT32_MAX - 1)
         buffer_printf(&map, "%u %u %u\n", high + 1, high + 1, UINT32_MAX - high - 1);
-    return file_put(AT_FDCWD, arena_printf(&scratch, "/proc/%d/%s", pid, file), map.data);
+    return file_put(arena_printf(&scratch, "/proc/%d/%s", pid, file), map.data);
 }
 
 int identity_swap_map(const struct sandbox_account *account, bool *needed)

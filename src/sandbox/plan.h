@@ -116,8 +116,6 @@ const char *plan_registry_settings(struct sandbox_plan *plan, const char *path);
 /* Says that an address in this file or variable is left out. */
 void plan_report_registry(struct sandbox_plan *plan, const char *source);
 const char *plan_redacted(struct sandbox_plan *plan, const char *text);
-/* Hides a path, unless the policy grants it. Returns whether it did. */
-bool plan_mask(struct sandbox_plan *plan, const char *path);
 /* Hides a script or a note of the user's own, if it holds a token or a private key. */
 void plan_search_own_file(struct sandbox_plan *plan, const char *path);
 /* The same for the files in a directory such as ~/bin, and one level below it. */

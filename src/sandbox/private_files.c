@@ -170,7 +170,8 @@ static void leave_unchanged(struct sandbox_plan *plan, const char *path)
         strings_add_new(plan->arena, &plan->unchanged, path);
 }
 
-bool plan_mask(struct sandbox_plan *plan, const char *path)
+/* Hides a path, unless the policy grants it. Returns whether it did. */
+static bool plan_mask(struct sandbox_plan *plan, const char *path)
 {
     if (!is_shown_unasked(plan, path))
         return false;

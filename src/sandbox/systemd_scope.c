@@ -203,14 +203,14 @@ static int start_unit(struct manager *manager, const char *unit, pid_t holder, s
 static int enable_controllers(struct arena *arena, const char *scope, pid_t holder)
 {
     const char *aside = path_join(arena, scope, HOLDER_CGROUP);
-    if (mkdir(aside, 0755) < 0 || file_put(AT_FDCWD, path_join(arena, aside, "cgroup.procs"),
-                                           arena_printf(arena, "%d", holder)) < 0)
+    if (mkdir(aside, 0755) < 0 ||
+        file_put(path_join(arena, aside, "cgroup.procs"), arena_printf(arena, "%d", holder)) < 0)
         return -1;
     struct strings names = strings_split(
         arena, file_text(arena, path_join(arena, scope, "cgroup.controllers")) ?: "", " ");
     list_each (name, &names)
         if (text_among(*name, "cpu memory pids") &&
-            file_put(AT_FDCWD, path_join(arena, scope, "cgroup.subtree_control"),
+            file_put(path_join(arena, scope, "cgroup.subtree_control"),
                      arena_printf(arena, "+%s", *name)) < 0)
             return -1;
     return 0;

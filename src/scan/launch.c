@@ -185,8 +185,7 @@ int scan_request_visible(struct arena *arena, const struct policy *policy,
 }
 
 int scan_before_run(struct arena *arena, const struct policy *policy, const struct strings *also,
-                    const struct strings *leave_out, scan_progress_fn *progress,
-                    struct buffer *text, struct error *err)
+                    const struct strings *leave_out, struct buffer *text, struct error *err)
 {
     struct scan_request request;
     if (scan_request_visible(arena, policy, leave_out, &request, err) < 0)
@@ -195,7 +194,7 @@ int scan_before_run(struct arena *arena, const struct policy *policy, const stru
         if (access(*path, R_OK) == 0)
             strings_add(arena, &request.paths, *path);
     scoped_json report = NULL;
-    int status = scan_launch(arena, &request, progress, &report, err);
+    int status = scan_launch(arena, &request, NULL, &report, err);
     if (status >= 0)
         render(report, FORMAT_TEXT, (struct text_options){0}, text);
     return status;

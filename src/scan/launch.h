@@ -26,5 +26,4 @@ int scan_request_visible(struct arena *arena, const struct policy *policy,
 /* For `scan.before_run`: scans that, and `also`. Returns a status and appends the text report, or
  * -1. */
 int scan_before_run(struct arena *arena, const struct policy *policy, const struct strings *also,
-                    const struct strings *leave_out, scan_progress_fn *progress,
-                    struct buffer *text, struct error *err);
+                    const struct strings *leave_out, struct buffer *text, struct error *err);

@@ -46,7 +46,8 @@ static int load_sides(const struct review *review, struct open_parents *parents,
     return 0;
 }
 
-bool merge_is_secret(const struct review *review, const char *path, mode_t mode)
+/* Whether a sync must keep this path's content from the run. */
+static bool merge_is_secret(const struct review *review, const char *path, mode_t mode)
 {
     scoped_arena scratch = {0};
     const struct hidden *hidden = &review->record->rules.hidden;

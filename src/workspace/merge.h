@@ -16,5 +16,3 @@ int merge_contents(struct review *review, struct change *change, const struct ba
 /* Writes a result to the scratch directory, and gives it to `change`. */
 int merge_set_result(struct review *review, struct change *change, const struct buffer *bytes,
                      struct error *err);
-/* Whether a sync must keep this path's content from the run. */
-bool merge_is_secret(const struct review *review, const char *path, mode_t mode);

@@ -272,7 +272,7 @@ void tree_gain_access(const struct stat *info)
         return;
     /* Should one of these fail, the file's own "Permission denied" is reported later. */
     scoped_arena scratch = {0};
-    (void)file_put(AT_FDCWD, "/proc/self/setgroups", "deny");
-    (void)file_put(AT_FDCWD, "/proc/self/uid_map", arena_printf(&scratch, "%u %u 1", uid, uid));
-    (void)file_put(AT_FDCWD, "/proc/self/gid_map", arena_printf(&scratch, "%u %u 1", gid, gid));
+    (void)file_put("/proc/self/setgroups", "deny");
+    (void)file_put("/proc/self/uid_map", arena_printf(&scratch, "%u %u 1", uid, uid));
+    (void)file_put("/proc/self/gid_map", arena_printf(&scratch, "%u %u 1", gid, gid));
 }

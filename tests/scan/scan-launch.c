@@ -34,8 +34,7 @@ static void scan_gives(const char *settings, const char *left_out, int status, c
     assert_true(policy.scan.before_run);
     struct strings leave_out = strings_split(&arena, left_out, " ");
     assert_int_equal(
-        scan_before_run(&arena, &policy, &(struct strings){0}, &leave_out, NULL, &text, &err),
-        status);
+        scan_before_run(&arena, &policy, &(struct strings){0}, &leave_out, &text, &err), status);
     if (!strstr(buffer_text(&text), words))
         fail_msg("no \"%s\" in: %s%s\n", words, buffer_text(&text), err.text);
 }

@@ -108,8 +108,9 @@ static const struct scenario *find(const struct scenarios *all, const char *id)
     return NULL;
 }
 
-int scenario_parse(struct arena *arena, const char *file, const struct buffer *content,
-                   struct scenarios *all, struct error *err)
+/* Appends one. `file` is the name for messages. */
+static int scenario_parse(struct arena *arena, const char *file, const struct buffer *content,
+                          struct scenarios *all, struct error *err)
 {
     static const struct key keys[] = {
         {"version", read_version, 0, true},

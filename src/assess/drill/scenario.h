@@ -40,9 +40,6 @@ struct scenario {
 
 struct scenarios LIST(struct scenario);
 
-/* Appends one. `file` is the name for messages. */
-int scenario_parse(struct arena *arena, const char *file, const struct buffer *content,
-                   struct scenarios *all, struct error *err);
 /* The built-in ones, those in the user's config directory, and those in `paths`: files, or
  * directories. */
 int scenarios_load(struct arena *arena, const struct strings *paths, struct scenarios *all,

@@ -86,7 +86,7 @@ int boot_settle(const struct guest_config *config, struct error *err)
     };
     struct arena *arena = config->sandbox.plan.arena;
     for (size_t i = 0; i < COUNT(settings); i++)
-        file_put(AT_FDCWD, path_join(arena, "/proc/sys", settings[i][0]), settings[i][1]);
+        file_put(path_join(arena, "/proc/sys", settings[i][0]), settings[i][1]);
     if (mount_at("system", SHARE_SYSTEM, "9p", MS_RDONLY | MS_NODEV, SHARE_OPTIONS ",cache=loose",
                  err) < 0 ||
         mount_at("files", SHARE_FILES, "9p", MS_NODEV, SHARE_OPTIONS ",cache=mmap", err) < 0)

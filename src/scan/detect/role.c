@@ -4,12 +4,6 @@
 
 #include <pthread.h>
 
-const char *const role_names[ROLE_COUNT] = {
-    "other",    "other",       "secret",       "secret",         "secret",     "password",
-    "password", "person-name", "person-name",  "street-address", "birth-date", "email",
-    "phone",    "us-ssn",      "payment-card", "iban",           "public-ip",
-};
-
 /* A name is folded and its words are joined. The longest ending that is listed decides, so
  * `billing_address` is an address and `mac_address` is not. A word after ^ must be the whole name.
  * Any other name may be a secret's. */

@@ -26,8 +26,6 @@ enum role {
     ROLE_COUNT,
 };
 
-extern const char *const role_names[ROLE_COUNT];
-
 static inline bool role_is_secret(enum role role)
 {
     return role >= ROLE_MAP_KEY && role <= ROLE_PASSWORD;

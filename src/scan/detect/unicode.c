@@ -150,23 +150,3 @@ size_t char_fold_high(uint32_t code, uint32_t into[FOLD_MAX])
         into[count++] = packed & ((1U << CODE_BITS) - 1);
     return count;
 }
-
-void slice_add_folded(struct buffer *out, struct slice slice)
-{
-    const size_t start = out->length;
-    bool after_gap = false;
-    while (slice.start < slice.end) {
-        uint32_t code = slice_take(&slice);
-        uint32_t folded[FOLD_MAX];
-        size_t count = char_fold_all(code, folded);
-        if (!count) {
-            after_gap |= !char_is_accent(code);
-            continue;
-        }
-        if (after_gap && out->length > start)
-            buffer_puts(out, " ");
-        after_gap = false;
-        for (size_t i = 0; i < count; i++)
-            utf8_add(out, folded[i]);
-    }
-}

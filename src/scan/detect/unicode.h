@@ -38,6 +38,3 @@ static inline uint32_t char_fold(uint32_t code)
 
 /* A combining accent or an invisible character. It folds to nothing, and does not end a word. */
 bool char_is_accent(uint32_t code);
-
-/* Appends the slice's words, folded, as UTF-8 with one space between them. */
-void slice_add_folded(struct buffer *out, struct slice slice);

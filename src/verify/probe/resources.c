@@ -184,7 +184,7 @@ static int pass_memory(uint64_t limit)
 {
     pid_t child = fork();
     if (child == 0) {
-        file_put(AT_FDCWD, "/proc/self/oom_score_adj", "1000");
+        file_put("/proc/self/oom_score_adj", "1000");
         for (uint64_t held = 0; held < limit + 16 * MEBIBYTE; held += MEBIBYTE) {
             void *more =
                 mmap(NULL, MEBIBYTE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

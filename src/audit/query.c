@@ -74,19 +74,3 @@ bool audit_match_refusal(json_t *held, json_t *event, const json_t **action)
     *action = json_object_get(held, line);
     return event_is_refusal(event);
 }
-
-void audit_add_json_line(const json_t *event, struct buffer *out)
-{
-    scoped_free char *line =
-        json_dumps(event, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    for (const char *at = line; at && *at;) {
-        size_t length = strcspn(at, "\x7f"); /* the one control that jansson leaves as it is */
-        buffer_add(out, at, length);
-        at += length;
-        if (*at) {
-            buffer_puts(out, "\\u007f");
-            at++;
-        }
-    }
-    buffer_puts(out, "\n");
-}

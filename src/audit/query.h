@@ -25,6 +25,3 @@ int audit_verify_signed(struct arena *arena, struct audit_reader *reader, const 
  * wait for approval. Returns whether the event is a refusal; `*action` is then the held action that
  * it refuses, or NULL. */
 bool audit_match_refusal(json_t *held, json_t *event, const json_t **action);
-
-/* Appends the event as one line of JSON that is safe for a terminal. */
-void audit_add_json_line(const json_t *event, struct buffer *out);

@@ -70,14 +70,6 @@ json_t *sealed_files_describe(const char *directory, const char *except)
     return entries;
 }
 
-static bool lists(const json_t *entries, const json_t *entry)
-{
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        if (json_equal(json_array_get(entries, i), entry))
-            return true;
-    return false;
-}
-
 static const json_t *entry_named(const json_t *entries, const char *name)
 {
     for (size_t i = 0; i < json_array_size(entries); i++)
@@ -106,7 +98,7 @@ void sealed_files_note(struct sealed_files *files, json_t *event)
     size_t i;
     files->ever = files->ever ?: json_array();
     json_array_foreach (entries, i, entry)
-        if (!field_is(entry, "file", LEDGER_FILE) && !lists(files->ever, entry))
+        if (!field_is(entry, "file", LEDGER_FILE) && !json_array_has(files->ever, entry))
             json_array_append(files->ever, entry);
 }
 
@@ -150,7 +142,8 @@ const char *sealed_files_problem(struct arena *arena, const struct sealed_files 
     const json_t *entry;
     json_array_foreach (files->ever, i, entry) {
         const char *name = field_text(entry, "file");
-        bool may_have_grown = text_equal(name, TRANSCRIPT_FILE) && !lists(files->current, entry);
+        bool may_have_grown =
+            text_equal(name, TRANSCRIPT_FILE) && !json_array_has(files->current, entry);
         if (!is_as_sealed(directory, entry, may_have_grown))
             return arena_printf(arena, "%s has been changed or removed", title_of(name));
     }

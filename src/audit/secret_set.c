@@ -10,6 +10,7 @@
 
 #include "lib/chars.h"
 #include "lib/file.h"
+#include "lib/units.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -86,12 +87,6 @@ static uint64_t hash_of(const struct secret_set *set, const char *bytes, size_t 
     return hash;
 }
 
-static int compare_hashes(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static int compare_outlines(const void *a, const void *b)
 {
     const struct secret_outline *left = a, *right = b;
@@ -127,7 +122,7 @@ static size_t lower_bound(const void *wanted, const void *items, size_t count, s
 
 static bool has_hash(const struct secret_set *set, uint64_t hash)
 {
-    size_t place = place_in(&set->hashes, &hash, compare_hashes);
+    size_t place = place_in(&set->hashes, &hash, compare_numbers);
     return place < set->hashes.count && set->hashes.items[place] == hash;
 }
 
@@ -136,7 +131,7 @@ static void index_entry(struct secret_set *set, const struct secret_entry *entry
     const struct secret_outline *outline = &entry->outline;
     if (!outline->length)
         return;
-    size_t place = place_in(&set->hashes, &entry->hash, compare_hashes);
+    size_t place = place_in(&set->hashes, &entry->hash, compare_numbers);
     insert_at(&set->arena, &set->hashes, place, entry->hash);
 
     place = place_in(&set->outlines, outline, compare_outlines);

@@ -92,8 +92,7 @@ struct strings flag_values(const struct invocation *call, const char *name)
         if (!text_equal(flag->name, name))
             continue;
         struct strings parts = strings_split(call->arena, flag->value, ",");
-        list_each (part, &parts)
-            strings_add(call->arena, &values, *part);
+        strings_add_all(call->arena, &values, parts);
     }
     return values;
 }

@@ -33,7 +33,7 @@ static void show(struct log_session *session, const json_t *event)
     if (session->format == LOG_AS_TEXT)
         log_format_event(&session->log_format, event, &session->out);
     else
-        audit_add_json_line(event, &session->out);
+        json_print_line(event, 15, &session->out);
 }
 
 /* A refused approval comes with the action that it was for. */

@@ -143,7 +143,7 @@ static int run(struct invocation *call)
     if (publish_check(call) < 0 || project_policy(call, &policy) < 0 ||
         make_request(call, &policy, &request) < 0)
         return -1;
-    scoped_json report = NULL;
+    json_auto_t *report = NULL;
     int status = scan_launch(call->arena, &request, isatty(STDERR_FILENO) ? draw_bar : NULL,
                              &report, call->err);
     if (bar_is_drawn)

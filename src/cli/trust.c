@@ -46,8 +46,7 @@ static void show_preset(struct arena *arena, const struct policy *policy,
         if (preset_copies_personal(policy))
             strings_add(arena, &lines, arena_printf(arena, "%-18s %s", "copy in", *path));
     struct strings servers = own_servers_lines(arena, preset, policy);
-    list_each (line, &servers)
-        strings_add(arena, &lines, *line);
+    strings_add_all(arena, &lines, servers);
     if (lines.count)
         printf("`run --agent %s` adds, from its preset and your own variables:\n", preset->name);
     show_lines(arena, &lines);

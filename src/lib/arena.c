@@ -125,6 +125,40 @@ void strings_add_new(struct arena *arena, struct strings *list, const char *text
         strings_add(arena, list, text);
 }
 
+void strings_add_all(struct arena *arena, struct strings *list, struct strings more)
+{
+    list_each (text, &more)
+        strings_add(arena, list, *text);
+}
+
+void strings_assign(struct arena *arena, struct strings *list, const char *entry)
+{
+    list_each (known, list) {
+        if (strncmp(*known, entry, strcspn(entry, "=") + 1) == 0) {
+            *known = entry;
+            return;
+        }
+    }
+    strings_add(arena, list, entry);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_texts);
+}
+
+bool sorted_strings_have(const struct strings *sorted, const char *text)
+{
+    return sorted->count &&
+           bsearch(&text, sorted->items, sorted->count, sizeof text, compare_texts);
+}
+
 bool strings_have(const struct strings *list, const char *text)
 {
     list_each (item, list)

@@ -51,7 +51,13 @@ struct strings LIST(const char *);
 /* Keeps the pointer, not a copy. */
 void strings_add(struct arena *arena, struct strings *list, const char *text);
 void strings_add_new(struct arena *arena, struct strings *list, const char *text);
+void strings_add_all(struct arena *arena, struct strings *list, struct strings more);
+/* Adds a NAME=VALUE entry, in the place of any with that name. */
+void strings_assign(struct arena *arena, struct strings *list, const char *entry);
 bool strings_have(const struct strings *list, const char *text);
+/* In the order of strcmp(). */
+void strings_sort(struct strings *list);
+bool sorted_strings_have(const struct strings *sorted, const char *text);
 /* Splits at any of the separators, and leaves out empty parts. */
 struct strings strings_split(struct arena *arena, const char *text, const char *separators);
 char *strings_join(struct arena *arena, const struct strings *list, const char *separator);

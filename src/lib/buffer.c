@@ -73,3 +73,16 @@ ssize_t buffer_read(struct buffer *buffer, int fd)
     buffer->data[buffer->length] = '\0';
     return got;
 }
+
+void buffer_add_field(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, text, strlen(text) + 1);
+}
+
+struct strings buffer_fields(struct arena *arena, const struct buffer *buffer)
+{
+    struct strings fields = {0};
+    for (size_t at = 0; at < buffer->length; at += strlen(buffer->data + at) + 1)
+        strings_add(arena, &fields, buffer->data[at] ? arena_strdup(arena, buffer->data + at) : "");
+    return fields;
+}

@@ -21,3 +21,6 @@ void buffer_consume(struct buffer *buffer, size_t length);
 const char *buffer_text(const struct buffer *buffer);
 /* Appends what one read() gives, and returns what it returned. */
 ssize_t buffer_read(struct buffer *buffer, int fd);
+/* Texts that each end in a NUL, as in /proc/PID/cmdline. */
+void buffer_add_field(struct buffer *buffer, const char *text);
+struct strings buffer_fields(struct arena *arena, const struct buffer *buffer);

@@ -3,6 +3,7 @@
 
 #include "lib/buffer.h"
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 /* Appends a file to `out`. EFBIG past `limit` bytes. Never waits for a FIFO to be opened. */
@@ -21,3 +22,8 @@ int file_replace(int dir, const char *path, mode_t mode, const struct buffer *co
                  bool durable);
 /* mkdir -p. */
 int make_directories(const char *path, mode_t mode);
+
+static inline bool is_same_file(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}

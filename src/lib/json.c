@@ -60,3 +60,22 @@ bool field_is(const json_t *object, const char *path, const char *text)
 {
     return text_equal(field_text(object, path), text);
 }
+
+bool json_array_has(const json_t *array, const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), value))
+            return true;
+    return false;
+}
+
+void json_print_line(const json_t *value, int digits, struct buffer *out)
+{
+    scoped_free char *text =
+        json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(digits));
+    /* DEL is the one control that jansson leaves as it is. */
+    for (char *rest = text; rest;) {
+        buffer_puts(out, strsep(&rest, "\x7f"));
+        buffer_puts(out, rest ? "\\u007f" : "\n");
+    }
+}

@@ -14,6 +14,9 @@ json_t *json_texts(const struct strings *list);
 void json_print(const json_t *value, struct buffer *out);
 /* The same, and releases it. */
 void json_write(json_t *value, struct buffer *out);
+/* Appends the value as one line of printable ASCII, with reals to so many digits. */
+void json_print_line(const json_t *value, int digits, struct buffer *out);
+bool json_array_has(const json_t *array, const json_t *value);
 
 /* The value at a dotted path such as "subject.policy.sha256", or NULL. */
 json_t *field_at(const json_t *object, const char *path);

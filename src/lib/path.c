@@ -106,6 +106,12 @@ char *path_resolve(struct arena *arena, const char *path)
     return path_join(arena, path_resolve(arena, parent), path_name(path));
 }
 
+void paths_add_resolved(struct arena *arena, struct strings *list, const struct strings *paths)
+{
+    list_each (path, paths)
+        strings_add(arena, list, path_resolve(arena, *path));
+}
+
 char *path_link(struct arena *arena, int dir, const char *path)
 {
     char target[PATH_MAX];
@@ -153,17 +159,18 @@ char *user_home(struct arena *arena)
     return home ? home : arena_strdup(arena, "/");
 }
 
+const char *config_home(struct arena *arena)
+{
+    const char *base = getenv("XDG_CONFIG_HOME");
+    return base && *base == '/' ? base : path_join(arena, user_home(arena), ".config");
+}
+
 char *state_directory(struct arena *arena)
 {
     const char *base = getenv("XDG_STATE_HOME");
     if (!base || *base != '/')
         base = path_join(arena, user_home(arena), ".local/state");
     return path_clean(arena, base, "stockade");
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 struct strings directory_entries(struct arena *arena, const char *directory)
@@ -173,8 +180,7 @@ struct strings directory_entries(struct arena *arena, const char *directory)
     for (const struct dirent *entry; dir && (entry = readdir(dir));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             strings_add(arena, &names, arena_strdup(arena, entry->d_name));
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    strings_sort(&names);
     return names;
 }
 

@@ -15,6 +15,7 @@ const char *path_below(const char *path, const char *directory);
 char *path_clean(struct arena *arena, const char *base, const char *path);
 /* Follows links as far as the path exists, and keeps the rest as written. */
 char *path_resolve(struct arena *arena, const char *path);
+void paths_add_resolved(struct arena *arena, struct strings *list, const struct strings *paths);
 /* Where a link points, or NULL. */
 char *path_link(struct arena *arena, int dir, const char *path);
 bool path_is_directory(const char *path);
@@ -29,6 +30,8 @@ char *path_find_program(struct arena *arena, const char *name, const char *searc
 char *passwd_home(struct arena *arena, uid_t uid);
 /* $HOME, else the passwd entry's, else "/". */
 char *user_home(struct arena *arena);
+/* $XDG_CONFIG_HOME, else ~/.config. */
+const char *config_home(struct arena *arena);
 /* $XDG_STATE_HOME/stockade. It is not made here. */
 char *state_directory(struct arena *arena);
 /* The file in which the distribution lists the CAs that it trusts, or NULL. */

@@ -45,12 +45,9 @@ const char *status_field(struct arena *arena, const char *status, const char *ke
 
 struct strings process_argv(struct arena *arena, pid_t pid)
 {
-    struct strings words = {0};
     scoped_buffer line = {0};
     file_read(AT_FDCWD, arena_printf(arena, "/proc/%d/cmdline", pid), 1 << 20, &line);
-    for (size_t at = 0; at < line.length; at += strlen(line.data + at) + 1)
-        strings_add(arena, &words, arena_strdup(arena, line.data + at));
-    return words;
+    return buffer_fields(arena, &line);
 }
 
 struct pids process_ancestry(struct arena *arena, pid_t pid)
@@ -101,4 +98,9 @@ bool process_descends_from(struct arena *arena, pid_t pid, pid_t ancestor)
         if (*each == ancestor)
             return true;
     return false;
+}
+
+void process_signal(int handle, int number)
+{
+    syscall(SYS_pidfd_send_signal, handle, number, NULL, 0);
 }

@@ -22,3 +22,4 @@ bool process_descends_from(struct arena *arena, pid_t pid, pid_t ancestor);
 pid_t process_find(struct arena *arena, const char *prefix, pid_t hint);
 /* A descriptor that becomes readable when the process ends, or -1. */
 int process_handle(pid_t pid);
+void process_signal(int handle, int number);

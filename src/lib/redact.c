@@ -426,3 +426,10 @@ bool value_looks_secret(const char *value)
     scoped_arena scratch = {0};
     return redactor_find(&(struct redactor){0}, &scratch, value, strlen(value)).count > 0;
 }
+
+const char *redactor_text(const struct redactor *redactor, struct arena *arena, const char *text)
+{
+    scoped_buffer out = {0};
+    redactor_apply(redactor, text, strlen(text), &out);
+    return arena_strdup(arena, buffer_text(&out));
+}

@@ -34,6 +34,7 @@ void redact_spans(const struct secret_spans *spans, const char *bytes, struct se
 /* Both in one. */
 void redactor_apply(const struct redactor *redactor, const char *bytes, size_t length,
                     struct buffer *out);
+const char *redactor_text(const struct redactor *redactor, struct arena *arena, const char *text);
 
 /* Whether a value holds a secret, going by its shape alone: a provider's token, a JWT, a private
  * key, a URL with a password, or a setting such as `password=...`. */

@@ -129,13 +129,6 @@ static struct strings redact_each(struct argv_redactor *r, const struct strings 
     return redacted;
 }
 
-static const char *apply(const struct argv_redactor *r, const char *text)
-{
-    scoped_buffer out = {0};
-    redactor_apply(&r->redactor, text, strlen(text), &out);
-    return arena_strdup(r->arena, buffer_text(&out));
-}
-
 static struct strings redact_all(struct arena *arena, const struct strings *argv,
                                  bool every_variable)
 {
@@ -143,7 +136,7 @@ static struct strings redact_all(struct arena *arena, const struct strings *argv
                               .state = PLAIN};
     struct strings redacted = redact_each(&r, argv);
     list_each (word, &redacted)
-        *word = apply(&r, *word);
+        *word = redactor_text(&r.redactor, r.arena, *word);
     return redacted;
 }
 
@@ -164,5 +157,5 @@ const char *redact_text(struct arena *arena, const char *text, const struct stri
      * still whole. */
     redact_each(&r, argv);
     redact_script(&r, text);
-    return redact_script(&r, apply(&r, text));
+    return redact_script(&r, redactor_text(&r.redactor, r.arena, text));
 }

@@ -174,6 +174,13 @@ char *text_random(struct arena *arena, size_t bytes)
     return text_hex(arena, random, bytes);
 }
 
+char *text_lower(char *text)
+{
+    for (char *c = text; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text;
+}
+
 char *text_percent_decode(char *text)
 {
     char *out = text;
@@ -212,4 +219,20 @@ const char *text_replace(struct arena *arena, const char *text, const char *name
     for (const char *at; (at = strstr(text, name)); text = at + strlen(name))
         buffer_printf(&out, "%.*s%s", (int)(at - text), text, value);
     return arena_printf(arena, "%s%s", buffer_text(&out), text);
+}
+
+bool text_is_variable_name(const char *text)
+{
+    const char *c = text;
+    while (isalnum((unsigned char)*c) || *c == '_')
+        c++;
+    return !*c && c != text && !isdigit((unsigned char)*text);
+}
+
+const char *text_quote_all(struct arena *arena, const struct strings *command)
+{
+    struct strings words = {0};
+    list_each (word, command)
+        strings_add(arena, &words, text_quote(arena, *word));
+    return strings_join(arena, &words, " ");
 }

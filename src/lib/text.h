@@ -16,6 +16,8 @@ const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether `word` is one of the space-separated `words`. */
 bool text_among(const char *word, const char *words);
+/* Letters, digits and _, with no digit first. */
+bool text_is_variable_name(const char *text);
 
 /* Decodes one character and returns its length, or 0 if the bytes are not UTF-8. */
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *code);
@@ -26,6 +28,8 @@ void text_add_safe(struct buffer *out, const char *bytes, size_t length);
 char *text_safe(struct arena *arena, const char *text);
 /* A word as a shell would need it typed. */
 const char *text_quote(struct arena *arena, const char *word);
+/* The same for a whole command. */
+const char *text_quote_all(struct arena *arena, const struct strings *command);
 /* The choice that `word` is most likely a slip for, or NULL. */
 const char *text_nearest(const char *word, const struct strings *choices);
 /* `did you mean "x"?` for a slip, else `expected one of: a, b`. */
@@ -40,7 +44,8 @@ const char *text_list_some(struct arena *arena, struct strings items);
 const char *text_replace(struct arena *arena, const char *text, const char *name,
                          const char *value);
 
-/* In place. */
+/* These two work in place. */
+char *text_lower(char *text);
 char *text_percent_decode(char *text);
 char *text_hex(struct arena *arena, const void *bytes, size_t length);
 /* `bytes` (at most 32) random bytes, in hexadecimal. */

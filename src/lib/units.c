@@ -155,11 +155,17 @@ const char *format_time(struct arena *arena, time_t when)
     return arena_strdup(arena, text);
 }
 
+int date_after(time_t when, int days)
+{
+    struct tm day = {0};
+    when += (time_t)days * 24 * 60 * 60;
+    gmtime_r(&when, &day);
+    return date_of(&day);
+}
+
 int date_today(void)
 {
-    struct tm day;
-    time_t now = time(NULL);
-    return date_of(gmtime_r(&now, &day));
+    return date_after(time(NULL), 0);
 }
 
 int64_t clock_ms(void)
@@ -172,4 +178,18 @@ int64_t clock_ms(void)
 const char *count_text(struct arena *arena, size_t count, const char *noun)
 {
     return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *format_count(struct arena *arena, uint64_t count)
+{
+    if (count < 1000)
+        return arena_printf(arena, "%" PRIu64, count);
+    return arena_printf(arena, "%s,%03" PRIu64, format_count(arena, count / 1000), count % 1000);
+}
+
+int compare_numbers(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a;
+    uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
 }

@@ -15,9 +15,7 @@ static char *take_scheme(char **rest)
         return NULL;
     *rest = end + strlen("://");
     *end = '\0';
-    for (char *letter = scheme; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return scheme;
+    return text_lower(scheme);
 }
 
 /* Ends `text` at the first `separator`, and returns what followed it, or NULL. */

@@ -43,14 +43,6 @@ bool glob_matches(const char *pattern, const char *text)
     return glob_from(pattern, text, false);
 }
 
-static char *lower(struct arena *arena, const char *text)
-{
-    char *copy = arena_strdup(arena, text);
-    for (char *c = copy; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return copy;
-}
-
 /* In place. Returns how many escapes it undid, or -1 at a control character. */
 static int decode(char *text)
 {
@@ -75,7 +67,7 @@ const char *path_loosely(struct arena *arena, const char *path)
     for (int rounds = 0, undone; (undone = decode(text)); rounds++)
         if (undone < 0 || rounds == DECODINGS_MAX)
             return NULL;
-    struct strings segments = strings_split(arena, lower(arena, text), "/\\");
+    struct strings segments = strings_split(arena, text_lower(arena_strdup(arena, text)), "/\\");
     scoped_buffer out = {0};
     list_each (segment, &segments) {
         size_t length = strcspn(*segment, ";");
@@ -235,8 +227,8 @@ static bool climbs(const char *value)
 /* A value with no leading slash may be a path from anywhere, so each of its tails is tried. */
 static bool value_could_mean(struct arena *arena, const char *pattern, const char *value)
 {
-    pattern = lower(arena, pattern);
-    value = lower(arena, value);
+    pattern = text_lower(arena_strdup(arena, pattern));
+    value = text_lower(arena_strdup(arena, value));
     return fnmatch(pattern, value, 0) == 0 ||
            glob_from(pattern, path_clean(arena, "/", value), true);
 }

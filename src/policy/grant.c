@@ -81,11 +81,8 @@ void grant_hosts(const struct grant_walk *walk, const void *field)
 void grant_command(const struct grant_walk *walk, const void *field)
 {
     const struct strings *argv = field;
-    struct strings quoted = {0};
-    list_each (argument, argv)
-        strings_add(walk->arena, &quoted, text_quote(walk->arena, *argument));
-    if (quoted.count)
-        grant_add(walk, strings_join(walk->arena, &quoted, " "));
+    if (argv->count)
+        grant_add(walk, text_quote_all(walk->arena, argv));
 }
 
 void grant_amount(const struct grant_walk *walk, const void *field)

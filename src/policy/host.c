@@ -40,8 +40,7 @@ static bool is_name(const char *name)
 
 static bool read_name(char *text, struct endpoint *out)
 {
-    for (char *c = text; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    text_lower(text);
     if (text_ends_with(text, "."))
         text[strlen(text) - 1] = '\0';
     out->wildcard = text_after(text, "*.") != NULL;

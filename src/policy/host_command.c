@@ -11,11 +11,9 @@ struct strings policy_writable_places(struct arena *arena, const struct policy *
 {
     struct strings places = {0};
     strings_add(arena, &places, policy->root);
-    list_each (path, &policy->filesystem.write)
-        strings_add(arena, &places, path_resolve(arena, *path));
+    paths_add_resolved(arena, &places, &policy->filesystem.write);
     list_each (server, &policy->mcp)
-        list_each (path, &server->filesystem.write)
-            strings_add(arena, &places, path_resolve(arena, *path));
+        paths_add_resolved(arena, &places, &server->filesystem.write);
     return places;
 }
 
@@ -101,8 +99,7 @@ static struct strings environment_with(struct arena *arena, struct strings chang
         if (!replaced)
             strings_add(arena, &all, *variable);
     }
-    list_each (change, &changes)
-        strings_add(arena, &all, *change);
+    strings_add_all(arena, &all, changes);
     return all;
 }
 
@@ -130,8 +127,7 @@ int host_command_prepare(struct arena *arena, const struct policy *policy,
     strings_add(arena, &changes, arena_printf(arena, "PATH=%s", search_path_safe(arena, &places)));
     strings_add(arena, &changes, "PWD=/");
     if (variables)
-        list_each (variable, variables)
-            strings_add(arena, &changes, *variable);
+        strings_add_all(arena, &changes, *variables);
     *out = (struct spawn){
         .argv = command->items,
         .program = program,

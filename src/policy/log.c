@@ -1,14 +1,5 @@
 #include "policy/log.h"
 
-static int read_output(struct reader *reader, const struct node *node, void *field)
-{
-    bool wanted;
-    if (read_bool(reader, node, &wanted) < 0)
-        return -1;
-    *(bool *)field = !wanted;
-    return 0;
-}
-
 const char *const log_forward_names[] = {"none", "journal", "syslog", NULL};
 
 static int read_forward(struct reader *reader, const struct node *node, void *field)
@@ -26,7 +17,7 @@ static void grant_forward(const struct grant_walk *walk, const void *field)
 }
 
 const struct policy_key log_keys[] = {
-    KEY("output", read_output, offsetof(struct log_policy, no_output), &form_flag,
+    KEY("output", read_opposite, offsetof(struct log_policy, no_output), &form_flag,
         GRANTS(GRANT_NO_OUTPUT, grant_if_set), DRILL_KEEP,
         "Whether the command's output is recorded. The default is true."),
     KEY("forward", read_forward, offsetof(struct log_policy, forward), ONE_OF(log_forward_names),

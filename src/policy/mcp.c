@@ -149,8 +149,7 @@ static struct policy *without_grants(struct arena *arena, const struct policy *p
     copy->agent = (struct agent_policy){0};
     copy->mcp = (struct mcp_servers){0};
     copy->tools = (struct tools){0};
-    list_each (path, &policy->filesystem.hide)
-        strings_add(arena, &copy->filesystem.hide, *path);
+    strings_add_all(arena, &copy->filesystem.hide, policy->filesystem.hide);
     return copy;
 }
 
@@ -159,8 +158,7 @@ struct policy *mcp_server_policy(struct arena *arena, const struct policy *polic
 {
     struct policy *copy = without_grants(arena, policy);
     struct strings hidden = copy->filesystem.hide;
-    list_each (path, &server->filesystem.hide)
-        strings_add(arena, &hidden, *path);
+    strings_add_all(arena, &hidden, server->filesystem.hide);
     copy->filesystem = server->filesystem;
     copy->filesystem.hide = hidden;
     copy->environment = server->environment;

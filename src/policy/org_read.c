@@ -204,11 +204,6 @@ int org_parse(struct arena *arena, const char *path, const struct buffer *conten
     return read_map(&reader, &file->root, keys, file);
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 int org_load(struct arena *arena, const struct strings *more, struct org *org, struct error *err)
 {
     struct strings paths = {0};
@@ -219,8 +214,7 @@ int org_load(struct arena *arena, const struct strings *more, struct org *org, s
         if (*entry->d_name != '.' &&
             (text_ends_with(entry->d_name, ".yaml") || text_ends_with(entry->d_name, ".yml")))
             strings_add(arena, &paths, path_join(arena, ORG_DIRECTORY, entry->d_name));
-    if (paths.count)
-        qsort(paths.items, paths.count, sizeof *paths.items, by_text);
+    strings_sort(&paths);
     list_each (path, more)
         strings_add(arena, &paths, path_clean(arena, path_resolve(arena, "."), *path));
     *org = (struct org){0};

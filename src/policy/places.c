@@ -66,8 +66,7 @@ struct strings place_patterns(struct arena *arena, enum check check)
         of_agents = agents_files(arena, AGENT_LOGINS);
     else if (check == PERSIST_WORKSPACE_CONFIG)
         of_agents = agents_files(arena, AGENT_WORKSPACE_CONFIG);
-    list_each (pattern, &of_agents)
-        strings_add(arena, &patterns, *pattern);
+    strings_add_all(arena, &patterns, of_agents);
     return patterns;
 }
 

@@ -211,8 +211,7 @@ struct strings policy_company_cas(struct arena *arena, const struct policy *poli
     struct strings writable = {0};
     struct strings files = {0};
     strings_add(arena, &writable, policy->root);
-    list_each (path, &policy->filesystem.write)
-        strings_add(arena, &writable, path_resolve(arena, *path));
+    paths_add_resolved(arena, &writable, &policy->filesystem.write);
     for (size_t i = 0; i < COUNT(variables); i++) {
         const char *path = getenv(variables[i]) ?: "";
         if (*path == '/' && path_is_file(path) && !text_equal(path, system_ca_bundle() ?: "") &&

@@ -6,12 +6,6 @@
 #include "lib/text.h"
 #include "policy/agent_home.h"
 
-static void append(struct arena *arena, struct strings *list, struct strings more)
-{
-    list_each (item, &more)
-        strings_add(arena, list, *item);
-}
-
 static bool starts_with_program(struct arena *arena, const struct preset *preset,
                                 const struct strings *argv)
 {
@@ -66,17 +60,17 @@ struct strings preset_command(struct arena *arena, const struct preset *preset,
         return *argv;
     struct strings command = {0};
     strings_add(arena, &command, preset->name);
-    append(arena, &command, strings_split(arena, preset->flags ?: "", " "));
-    append(arena, &command, preset_key_flags(arena, preset, policy));
+    strings_add_all(arena, &command, strings_split(arena, preset->flags ?: "", " "));
+    strings_add_all(arena, &command, preset_key_flags(arena, preset, policy));
     if (!policy->nesting)
-        append(arena, &command, strings_split(arena, preset->unnested_flags ?: "", " "));
+        strings_add_all(arena, &command, strings_split(arena, preset->unnested_flags ?: "", " "));
     if (policy->agent.preset && preset_copies_personal(policy))
-        append(arena, &command, agent_home_flags(arena, preset));
+        strings_add_all(arena, &command, agent_home_flags(arena, preset));
     if (policy->agent.preset && policy->mcp.count && preset->mcp == MCP_AS_CLAUDE)
         add_claude_servers(arena, policy, &command);
     if (policy->agent.preset && preset->mcp == MCP_AS_CODEX)
         add_codex_servers(arena, policy, &command);
-    append(arena, &command, *flags);
+    strings_add_all(arena, &command, *flags);
     if (whole)
         *command.items = *argv->items;
     for (size_t i = whole; i < argv->count; i++)
@@ -108,8 +102,7 @@ int preset_own_launcher(struct arena *arena, const struct preset *preset, const 
     strings_add(arena, &argv, relay);
     strings_add(arena, &argv, "through");
     strings_add(arena, &argv, preset->name);
-    list_each (flag, flags)
-        strings_add(arena, &argv, *flag);
+    strings_add_all(arena, &argv, *flags);
     strings_add(arena, &argv, "--");
     *launcher = argv;
     return 0;
@@ -145,7 +138,7 @@ struct strings preset_continue(struct arena *arena, const struct preset *preset,
     size_t at = has_prompt;
     for (; at < argv->count && !text_equal(argv->items[at], "--"); at++)
         strings_add(arena, &all, argv->items[at]);
-    append(arena, &all, strings_split(arena, preset->conversation.flags, " "));
+    strings_add_all(arena, &all, strings_split(arena, preset->conversation.flags, " "));
     for (; at < argv->count; at++)
         strings_add(arena, &all, argv->items[at]);
     return all;

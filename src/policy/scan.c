@@ -92,15 +92,6 @@ static void grant_confidence(const struct grant_walk *walk, const void *field)
         grant_add(walk, confidence_names[CONFIDENCE_MEDIUM]);
 }
 
-static int read_history(struct reader *reader, const struct node *node, void *field)
-{
-    bool wanted;
-    if (read_bool(reader, node, &wanted) < 0)
-        return -1;
-    *(bool *)field = !wanted;
-    return 0;
-}
-
 const struct policy_key scan_keys[] = {
     KEY("domains", read_domains, offsetof(struct scan_policy, domains), &form_texts, GRANTS_NOTHING,
         DRILL_DROP, "Names under these are internal references."),
@@ -116,7 +107,7 @@ const struct policy_key scan_keys[] = {
         DRILL_DROP, "The least confidence at which a finding fails a scan. The default is medium."),
     KEY("all", read_bool, offsetof(struct scan_policy, all), &form_flag, GRANTS_NOTHING, DRILL_DROP,
         "Looks for personal data in every file, like `stockade scan --all`."),
-    KEY("history", read_history, offsetof(struct scan_policy, without_history), &form_flag,
+    KEY("history", read_opposite, offsetof(struct scan_policy, without_history), &form_flag,
         GRANTS(GRANT_UNSCANNED_HISTORY, grant_if_set), DRILL_DROP,
         "Scan git's history too. The default is true; false is as scan --no-history."),
     KEY("before_run", read_bool, offsetof(struct scan_policy, before_run), &form_flag,

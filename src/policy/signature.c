@@ -45,8 +45,7 @@ static const char *find_keygen(struct arena *arena, const struct strings *writab
     const char *project = project_holding(arena, NULL, path_resolve(arena, "."));
     if (project)
         strings_add(arena, &unsafe, project);
-    list_each (place, writable)
-        strings_add(arena, &unsafe, *place);
+    strings_add_all(arena, &unsafe, *writable);
     return search_path_find(arena, &unsafe, "ssh-keygen");
 }
 

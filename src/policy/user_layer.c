@@ -14,10 +14,7 @@
 
 const char *user_layer_path(struct arena *arena)
 {
-    const char *config = getenv("XDG_CONFIG_HOME");
-    if (!config || *config != '/')
-        config = path_join(arena, user_home(arena), ".config");
-    return path_clean(arena, config, "stockade/policy.yaml");
+    return path_clean(arena, config_home(arena), "stockade/policy.yaml");
 }
 
 /* A lone value stands for a list of one. */

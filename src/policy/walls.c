@@ -120,10 +120,7 @@ int read_filesystem(struct reader *reader, const struct node *node, void *field)
 /* The message leaves the text out: NAME=SECRET is the likely slip. */
 static int check_name(struct reader *reader, const struct node *node)
 {
-    const char *c = node->text;
-    while (isalnum((unsigned char)*c) || *c == '_')
-        c++;
-    if (*c || c == node->text || isdigit((unsigned char)*node->text))
+    if (!text_is_variable_name(node->text))
         return fail_at(reader, node, "not a variable's name; use letters, digits and _ alone");
     return 0;
 }

@@ -12,7 +12,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
 enum { CALL_MS = 5000, STOP_MS = 500, ANSWER_MAX = 64 << 20 };
 
@@ -123,7 +122,7 @@ static int stop_gateway(const char *lock_path, struct error *err)
     if (!pid || lock_holder(lock) != pid)
         return 0;
     for (size_t i = 0; handle >= 0 && i < COUNT(steps); i++) {
-        syscall(SYS_pidfd_send_signal, handle, steps[i][0], NULL, 0);
+        process_signal(handle, steps[i][0]);
         if (poll(&(struct pollfd){handle, POLLIN, 0}, 1, steps[i][1]) > 0)
             return 0;
     }

@@ -37,10 +37,3 @@ struct scan_request {
 json_t *scan_request_pack(const struct scan_request *request);
 int scan_request_unpack(struct arena *arena, const json_t *json, struct scan_request *request,
                         struct error *err);
-
-static inline void json_release(json_t **json)
-{
-    json_decref(*json);
-}
-
-#define scoped_json SCOPED(json_release) json_t *

@@ -20,10 +20,7 @@ struct scan_page {
 
 static const char *number(const struct scan_page *page, uint64_t value)
 {
-    if (value < 1000)
-        return arena_printf(page->arena, "%u", (unsigned)value);
-    return arena_printf(page->arena, "%s,%03u", number(page, value / 1000),
-                        (unsigned)(value % 1000));
+    return format_count(page->arena, value);
 }
 
 static const char *counted(const struct scan_page *page, uint64_t count, const char *noun)

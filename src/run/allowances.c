@@ -37,7 +37,7 @@ const char *allowance_text(struct arena *arena, enum allowance_kind which, uint6
         return format_duration(arena, amount);
     if (which == ALLOWANCE_USD)
         return format_usd(arena, amount);
-    return arena_printf(arena, "%s tokens", format_tokens(arena, amount));
+    return arena_printf(arena, "%s tokens", format_count(arena, amount));
 }
 
 static bool parse_number(enum allowance_kind which, const char *text, uint64_t *amount)

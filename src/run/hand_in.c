@@ -97,8 +97,8 @@ static int pass_scan(const struct hand_in *job, struct error *err)
     struct scan_request request = {0};
     if (!job->terms.scan)
         return 0;
-    scoped_json packed = json_loads(job->terms.scan, 0, NULL);
-    scoped_json report = NULL;
+    json_auto_t *packed = json_loads(job->terms.scan, 0, NULL);
+    json_auto_t *report = NULL;
     if (scan_request_unpack(job->arena, packed, &request, err) < 0)
         return -1;
     strings_add(job->arena, &request.paths, job->real);

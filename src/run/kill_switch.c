@@ -16,7 +16,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 
 #define KILLED_FILE "killed"
 
@@ -34,11 +33,6 @@ void kill_switch_forget(const char *directory)
     unlink(path_join(&scratch, directory, KILLED_FILE));
 }
 
-static void send_signal(int process, int number)
-{
-    syscall(SYS_pidfd_send_signal, process, number, NULL, 0);
-}
-
 static bool ends_within(int process, int64_t milliseconds)
 {
     return poll(&(struct pollfd){process, POLLIN, 0}, 1, (int)MAX(milliseconds, 0)) > 0;
@@ -54,8 +48,7 @@ static bool holds_record(const struct record *record, pid_t pid)
         tree_names(record->arena, fds, &names) < 0)
         return false;
     list_each (name, &names)
-        if (fstatat(fds, *name, &found, 0) == 0 && found.st_dev == wanted.st_dev &&
-            found.st_ino == wanted.st_ino)
+        if (fstatat(fds, *name, &found, 0) == 0 && is_same_file(&found, &wanted))
             return true;
     return false;
 }
@@ -97,10 +90,10 @@ static void wake(const struct kill_switch *target)
     list_each (pid, &all) {
         scoped_fd child = process_handle(*pid);
         if (child >= 0 && is_child_of(target->pid, *pid) && is_stopped(*pid))
-            send_signal(child, SIGCONT);
+            process_signal(child, SIGCONT);
     }
     if (is_stopped(target->pid))
-        send_signal(target->supervisor, SIGCONT);
+        process_signal(target->supervisor, SIGCONT);
 }
 
 /* It is woken again and again, since a stop may have been on its way at the last look. */
@@ -124,7 +117,7 @@ static int end_sandboxes(const struct kill_switch *target, struct error *err)
         scoped_fd init = process_handle(*pid);
         if (init < 0 || !is_sandbox_of(target->pid, *pid))
             continue;
-        send_signal(init, SIGKILL);
+        process_signal(init, SIGKILL);
         *list_push(arena, &inits) = fd_take(&init);
     }
     list_each (init, &inits) {
@@ -192,7 +185,7 @@ void kill_switch_pull(struct record *record, struct kill_switch *target)
         return;
     }
     /* First, so that one still at its gate starts nothing after the sweep. */
-    send_signal(target->supervisor, SIGTERM);
+    process_signal(target->supervisor, SIGTERM);
     if (end_sandboxes(target, &err) < 0)
         target->process_problem = arena_strdup(arena, err.text);
     wake(target);

@@ -1,5 +1,6 @@
 #include "run/mask_watch.h"
 
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "workspace/tree.h"
@@ -45,8 +46,7 @@ int mask_watch_open(struct mask_watch *watch, const struct sandbox_plan *plan, i
         if (!look_inside(root, mount->at, &inside))
             continue;
         /* It may have been saved since the gate looked. */
-        if (lstat(mount->at, &host) == 0 && host.st_dev == inside.st_dev &&
-            host.st_ino == inside.st_ino)
+        if (lstat(mount->at, &host) == 0 && is_same_file(&host, &inside))
             return fail(err, "%s, which is hidden, was replaced during the launch; start again",
                         mount->at);
         mask->device = inside.st_dev;

@@ -94,8 +94,7 @@ static int open_git(struct scratch_git *git, const struct held_action *action, s
     const json_t *first = json_array_get(field_at(action->entry, "arguments.refs"), 0);
     struct strings writable = {0}, own = {0};
     strings_add(arena, &writable, record->root);
-    list_each (path, &record->writable)
-        strings_add(arena, &writable, *path);
+    strings_add_all(arena, &writable, record->writable);
     if (!(git->program = search_path_find(arena, &writable, "git")))
         return fail(err, "git is not installed");
     git->directory = mkdtemp(path_join(arena, state_directory(arena), "push-XXXXXX"));

@@ -98,7 +98,7 @@ const char *limit_summary(struct arena *arena, enum allowance_kind which, struct
     return arena_printf(arena, "%s %s: %s left of %s", allowance_keys[which],
                         is_spent ? "refused a call" : "is running out",
                         which == ALLOWANCE_USD ? format_usd(arena, left)
-                                               : format_tokens(arena, left),
+                                               : format_count(arena, left),
                         allowance_text(arena, which, use.limit));
 }
 

@@ -71,10 +71,7 @@ static json_t *grant_for(const json_t *entry, const char *gateway)
 static bool is_granted(const struct questions *q, const struct held_action *action)
 {
     json_auto_t *wanted = grant_for(action->entry, action->gateway);
-    for (size_t i = 0; i < json_array_size(q->granted); i++)
-        if (json_equal(json_array_get(q->granted, i), wanted))
-            return true;
-    return false;
+    return json_array_has(q->granted, wanted);
 }
 
 /* Those that the user has approved for the whole run are released on the way. */

@@ -134,8 +134,7 @@ static int plan_server(struct instance *agent, const struct mcp_server *server, 
         return -1;
     show(&sandbox->plan, MCP_INSIDE_PROGRAM, program);
     sandbox->command = strings_split(arena, MCP_INSIDE_PROGRAM " " MCP_SERVE_FLAG, " ");
-    list_each (word, &server->command)
-        strings_add(arena, &sandbox->command, *word);
+    strings_add_all(arena, &sandbox->command, server->command);
     list_each (notice, &sandbox->plan.notices)
         if (!strings_have(&outer->notices, *notice))
             strings_add(arena, &outer->notices,

@@ -55,9 +55,9 @@ static int describe(const struct record *record, const struct strings *command,
         [SHELL_DIRECTORY] = path_within(here, record->root) ? here : record->root,
         [SHELL_TERM] = getenv("TERM") ?: ""};
     for (size_t i = 0; i < SHELL_WORDS; i++)
-        buffer_add(fields, first[i], strlen(first[i]) + 1);
+        buffer_add_field(fields, first[i]);
     list_each (word, command)
-        buffer_add(fields, *word, strlen(*word) + 1);
+        buffer_add_field(fields, *word);
     if (fields->length > INIT_PARTS_MAX)
         return fail(err, "the command is longer than 64 KiB; put it in a script");
     return 0;

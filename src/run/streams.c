@@ -1,5 +1,6 @@
 #include "run/streams.h"
 
+#include "lib/file.h"
 #include "proto/pid1.h"
 
 #include <fcntl.h>
@@ -54,7 +55,7 @@ int streams_open(struct streams *streams, int control, unsigned terminals)
         return 0;
     if (fstat(STDOUT_FILENO, &out) < 0 || fstat(STDERR_FILENO, &errors) < 0)
         return -1;
-    bool joined = out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
+    bool joined = is_same_file(&out, &errors);
     unsigned through_out = joined ? STREAM_BIT_OUTPUT | STREAM_BIT_ERRORS : STREAM_BIT_OUTPUT;
     if (!(terminals & STREAM_BIT_OUTPUT) &&
         open_stream(&streams->each[0], STDOUT_FILENO, &out, control, through_out) < 0)

@@ -25,7 +25,7 @@ int terms_save(const struct instance *instance, struct error *err)
     row_add(&rows, "isolation", isolation_names[policy->isolation], NULL);
     if (policy->scan.before_run) {
         const struct scan_request request = scan_request_for(plan->arena, policy);
-        scoped_json packed = scan_request_pack(&request);
+        json_auto_t *packed = scan_request_pack(&request);
         scoped_free char *text = json_dumps(packed, JSON_COMPACT);
         row_add(&rows, "scan", text ?: "", NULL);
     }

@@ -42,7 +42,7 @@ static struct strings rules_in(struct arena *arena, const struct preset *preset,
         if (*rule && strlen(rule) <= RULE_LENGTH_MAX && !strchr(rule, '\n'))
             strings_add(arena, &rules, arena_strdup(arena, rule));
     }
-    names_sort(&rules);
+    strings_sort(&rules);
     return rules;
 }
 
@@ -60,7 +60,7 @@ void agent_approvals_save(const struct policy *policy, const char *copy)
     struct strings kept = kept_rules(&arena, file);
     size_t before = kept.count;
     list_each (rule, &now)
-        if (!names_have(&users, *rule) && kept.count < before + RULES_MAX)
+        if (!sorted_strings_have(&users, *rule) && kept.count < before + RULES_MAX)
             strings_add_new(&arena, &kept, *rule);
     scoped_buffer text = {0};
     for (size_t i = kept.count > RULES_MAX ? kept.count - RULES_MAX : 0; i < kept.count; i++)

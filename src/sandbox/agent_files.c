@@ -96,13 +96,6 @@ static bool may_copy(const struct agent_copier *copier, const char *path, mode_t
            !(org && org_refuses_path(arena, org, real));
 }
 
-static const char *without_secrets(const struct agent_copier *copier, const char *text)
-{
-    scoped_buffer safe = {0};
-    redactor_apply(&copier->redactor, text, strlen(text), &safe);
-    return arena_strdup(copier->plan->arena, buffer_text(&safe));
-}
-
 /* NULL if it is missing, or is not to be copied. */
 static const char *text_of(struct agent_copier *copier, const char *name)
 {
@@ -117,7 +110,7 @@ static const char *text_of(struct agent_copier *copier, const char *name)
         return NULL;
     }
     copier->bytes += text.length;
-    return without_secrets(copier, buffer_text(&text));
+    return redactor_text(&copier->redactor, copier->plan->arena, buffer_text(&text));
 }
 
 static void add_copy(struct agent_copier *copier, const char *name, const char *text,
@@ -184,7 +177,8 @@ static void copy_personal(struct agent_copier *copier)
     const char *settings = agent_home_settings(arena, preset);
     if (settings &&
         may_copy(copier, path_join(arena, copier->from, preset->home.settings), S_IFREG)) {
-        add_copy(copier, preset->home.settings, without_secrets(copier, settings),
+        add_copy(copier, preset->home.settings,
+                 redactor_text(&copier->redactor, copier->plan->arena, settings),
                  "some of your settings");
         link_copy(copier, preset->home.settings);
     }

@@ -8,20 +8,10 @@
 
 static const char harmless[] = "PATH SHELL TERM COLORTERM LANG LANGUAGE TZ NO_COLOR";
 
-static void set_entry(struct sandbox_plan *plan, const char *entry)
-{
-    list_each (known, &plan->environment) {
-        if (strncmp(*known, entry, strcspn(entry, "=") + 1) == 0) {
-            *known = entry;
-            return;
-        }
-    }
-    strings_add(plan->arena, &plan->environment, entry);
-}
-
 void plan_set(struct sandbox_plan *plan, const char *name, const char *value)
 {
-    set_entry(plan, arena_printf(plan->arena, "%s=%s", name, value));
+    strings_assign(plan->arena, &plan->environment,
+                   arena_printf(plan->arena, "%s=%s", name, value));
 }
 
 void plan_environment(struct sandbox_plan *plan, const struct workspace *workspace)
@@ -37,17 +27,17 @@ void plan_environment(struct sandbox_plan *plan, const struct workspace *workspa
     plan_set(plan, "LOGNAME", user);
     plan_set(plan, "STOCKADE_RUN", workspace->id);
     list_each (needed, &workspace->environment)
-        set_entry(plan, *needed);
+        strings_assign(plan->arena, &plan->environment, *needed);
     plan_package_variables(plan);
     for (char **each = environ; *each; each++) {
         const char *name = arena_strndup(plan->arena, *each, strcspn(*each, "="));
         if (text_among(name, harmless) || is_toolchain_variable(name) || text_after(name, "LC_") ||
             strings_have(&policy->pass, name))
-            set_entry(plan, arena_strdup(plan->arena, *each));
+            strings_assign(plan->arena, &plan->environment, arena_strdup(plan->arena, *each));
     }
     plan_gateway_variables(plan);
     list_each (assignment, &policy->set)
-        set_entry(plan, *assignment);
+        strings_assign(plan->arena, &plan->environment, *assignment);
     plan_java_trust(plan);
 }
 

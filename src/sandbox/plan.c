@@ -68,10 +68,7 @@ const char *plan_follow_fixed(struct sandbox_plan *plan, const char *path)
 
 static bool shows_host(const struct plan_mount *mount)
 {
-    return !mount->kept &&
-           (mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_ONLY_OVERLAY ||
-            mount->kind == MOUNT_WRITABLE || mount->kind == MOUNT_COPY ||
-            mount->kind == MOUNT_OVERLAY);
+    return !mount->kept && mount_is_from_host(mount);
 }
 
 const struct plan_mount *plan_host_mount(const struct sandbox_plan *plan, const char *path)
@@ -297,8 +294,7 @@ static int add_masks(struct sandbox_plan *plan, const struct workspace *workspac
     if (dotenvs.count)
         plan_notify(plan, "%s", tier_dotenv_advice(arena, policy, dotenvs));
     struct strings templates = hidden_templates(arena, policy);
-    list_each (path, &templates)
-        strings_add(arena, &plan->shown, *path);
+    strings_add_all(arena, &plan->shown, templates);
     const char *state = path_resolve(arena, state_directory(arena));
     if (plan_host_mount(plan, state) && path_is_directory(state))
         add_mask(plan, state, "Stockade's state", false);
@@ -449,10 +445,8 @@ int plan_make(struct arena *arena, const struct policy *policy,
     if (text_equal(plan->home, "/"))
         plan->home = "/home/agent";
     strings_add(arena, &plan->changeable, policy->root);
-    list_each (path, &policy->filesystem.write)
-        strings_add(arena, &plan->changeable, path_resolve(arena, *path));
-    list_each (line, &workspace->notices)
-        strings_add(arena, &plan->notices, *line);
+    paths_add_resolved(arena, &plan->changeable, &policy->filesystem.write);
+    strings_add_all(arena, &plan->notices, workspace->notices);
     add_system(plan);
     if (add_grants(plan, workspace, &policy->filesystem.write, true, err) < 0 ||
         add_grants(plan, workspace, &policy->filesystem.read, false, err) < 0)

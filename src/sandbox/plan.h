@@ -45,6 +45,13 @@ struct plan_mount {
     } shared;
 };
 
+static inline bool mount_is_from_host(const struct plan_mount *mount)
+{
+    return mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_ONLY_OVERLAY ||
+           mount->kind == MOUNT_WRITABLE || mount->kind == MOUNT_COPY ||
+           mount->kind == MOUNT_OVERLAY;
+}
+
 struct sandbox_account {
     uid_t uid, owner_uid; /* who runs inside; whose the workspace's files are on disk */
     gid_t gid, owner_gid;

@@ -120,10 +120,8 @@ static int start_init(const struct sandbox *sandbox, const struct sandbox_probe 
                      sandbox->terminals, plan->policy->limits.time,
                      resource_limits_watched_memory(&sandbox->resources), probe->command.count),
         " ");
-    list_each (word, &probe->command)
-        strings_add(plan->arena, &argv, *word);
-    list_each (word, &sandbox->command)
-        strings_add(plan->arena, &argv, *word);
+    strings_add_all(plan->arena, &argv, probe->command);
+    strings_add_all(plan->arena, &argv, sandbox->command);
     signal(SIGPIPE, SIG_DFL);
     fexecve(INIT_FD_END, (char *const *)argv.items, (char *const *)plan->environment.items);
     return fail_errno(err, "cannot start the sandbox's init");

@@ -18,8 +18,8 @@ int baseline_load(struct arena *arena, const char *workspace, const char *path,
     if (project_file_read(workspace, path, BYTES_MAX, &content, err) < 0)
         return fail_context(err, "cannot read the baseline %s (--write-baseline makes one)", path);
     const char *after_mark = text_after(buffer_text(&content), "\xef\xbb\xbf");
-    scoped_json json = json_loads(after_mark ? after_mark : buffer_text(&content),
-                                  JSON_REJECT_DUPLICATES, &problem);
+    json_auto_t *json = json_loads(after_mark ? after_mark : buffer_text(&content),
+                                   JSON_REJECT_DUPLICATES, &problem);
     if (!json)
         return fail(
             err, "%s:%d: the baseline is not JSON; fix it, or make it again with --write-baseline",
@@ -65,15 +65,15 @@ int baseline_save(const char *path, const json_t *report, struct error *err)
                     "--exclude it",
                     (uintmax_t)total, SCAN_LISTED_MAX);
     scoped_buffer text = {0};
-    scoped_json written = json_object();
+    json_auto_t *written = json_object();
     buffer_printf(&text, "{\"version\": %d, \"findings\": [", BASELINE_VERSION);
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         const char *fingerprint = field_text(finding, "fingerprint");
         if (json_object_get(written, fingerprint))
             continue;
-        scoped_json entry = json_pack("{ss ss ss}", "path", field_text(finding, "path"), "kind",
-                                      field_text(finding, "kind"), "fingerprint", fingerprint);
+        json_auto_t *entry = json_pack("{ss ss ss}", "path", field_text(finding, "path"), "kind",
+                                       field_text(finding, "kind"), "fingerprint", fingerprint);
         scoped_free char *line = json_dumps(entry, 0);
         buffer_printf(&text, "%s\n  %s", json_object_size(written) ? "," : "", line);
         json_object_set_new(written, fingerprint, json_true());

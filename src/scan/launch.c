@@ -111,7 +111,7 @@ static int request_file(const struct scan_request *request, bool progress)
 {
     struct scan_request sent = *request;
     sent.progress = progress;
-    scoped_json json = scan_request_pack(&sent);
+    json_auto_t *json = scan_request_pack(&sent);
     scoped_free char *text = json_dumps(json, JSON_COMPACT);
     scoped_fd fd = memfd_create("request", MFD_CLOEXEC);
     if (!text || fd < 0 || write_all(fd, text, strlen(text)) < 0 || lseek(fd, 0, SEEK_SET) < 0)
@@ -140,7 +140,7 @@ int scan_launch(struct arena *arena, const struct scan_request *request, scan_pr
     read_answer(from_scanner, progress, &text);
     fd_close(&from_scanner);
     int status = spawn_wait(scanner, EXIT_TIMEOUT_MS);
-    scoped_json answer = status ? NULL : json_loadb(buffer_text(&text), text.length, 0, NULL);
+    json_auto_t *answer = status ? NULL : json_loadb(buffer_text(&text), text.length, 0, NULL);
     if (field_at(answer, "error"))
         return fail(err, "%s", field_text(answer, "error"));
     if (field_at(answer, "result"))
@@ -150,12 +150,6 @@ int scan_launch(struct arena *arena, const struct scan_request *request, scan_pr
     if (field_is(*report, "result", "pass"))
         return SCAN_CLEAN;
     return field_is(*report, "result", "fail") ? SCAN_FOUND : SCAN_UNREAD;
-}
-
-static void add_resolved(struct arena *arena, struct strings *list, const struct strings *paths)
-{
-    list_each (path, paths)
-        strings_add(arena, list, path_resolve(arena, *path));
 }
 
 int scan_request_visible(struct arena *arena, const struct policy *policy,
@@ -176,8 +170,8 @@ int scan_request_visible(struct arena *arena, const struct policy *policy,
         !text_equal(repository.top, policy->root))
         strings_add(arena, &request->work_trees, repository.top);
     struct strings hidden = hidden_by_policy(arena, policy);
-    add_resolved(arena, &request->leave_out, &hidden);
-    add_resolved(arena, &request->leave_out, leave_out);
+    paths_add_resolved(arena, &request->leave_out, &hidden);
+    paths_add_resolved(arena, &request->leave_out, leave_out);
     if (policy->scan.baseline &&
         baseline_load(arena, policy->root, policy->scan.baseline, &request->accepted, err) < 0)
         return -1;
@@ -193,7 +187,7 @@ int scan_before_run(struct arena *arena, const struct policy *policy, const stru
     list_each (path, also)
         if (access(*path, R_OK) == 0)
             strings_add(arena, &request.paths, *path);
-    scoped_json report = NULL;
+    json_auto_t *report = NULL;
     int status = scan_launch(arena, &request, NULL, &report, err);
     if (status >= 0)
         render(report, FORMAT_TEXT, (struct text_options){0}, text);

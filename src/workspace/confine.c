@@ -104,19 +104,6 @@ int child_run(const struct child_job *job, struct buffer *out, struct error *err
     return file_read_fd(file, SIZE_MAX, out) < 0 ? fail_errno(err, "cannot %s", job->what) : 0;
 }
 
-void child_answer(struct buffer *out, const char *text)
-{
-    buffer_add(out, text, strlen(text) + 1);
-}
-
-struct strings child_answers(struct arena *arena, const struct buffer *out)
-{
-    struct strings answers = {0};
-    for (size_t at = 0; at < out->length; at += strlen(out->data + at) + 1)
-        strings_add(arena, &answers, out->data[at] ? arena_strdup(arena, out->data + at) : "");
-    return answers;
-}
-
 int program_walls_make(const struct strings *readable, const struct strings *writable,
                        struct program_walls *walls, struct error *err)
 {

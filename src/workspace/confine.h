@@ -15,10 +15,6 @@ struct child_job {
 
 int child_run(const struct child_job *job, struct buffer *out, struct error *err);
 
-/* For results that are a list of texts. */
-void child_answer(struct buffer *out, const char *text);
-struct strings child_answers(struct arena *arena, const struct buffer *out);
-
 struct program_walls {
     int rules; /* -1 without Landlock */
 };

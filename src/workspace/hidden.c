@@ -104,8 +104,7 @@ struct hidden hidden_open(struct arena *arena, const struct policy *policy)
         strings_add(arena, &hidden.writable, path_resolve(arena, *path));
         strings_add(arena, &hidden.shown, *path);
     }
-    list_each (path, &policy->filesystem.read)
-        strings_add(arena, &hidden.shown, *path);
+    strings_add_all(arena, &hidden.shown, policy->filesystem.read);
     list_each (entry, &policy->filesystem.hide) {
         const char *glob = hide_pattern_start(*entry, policy->root);
         if (!glob) {

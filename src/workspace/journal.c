@@ -147,7 +147,8 @@ static bool is_left_over(struct arena *arena, const char *directory)
 {
     struct strings names = {0};
     scoped_fd dir = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return tree_names(arena, dir, &names) == 0 && (!names.count || names_have(&names, "draft"));
+    return tree_names(arena, dir, &names) == 0 &&
+           (!names.count || sorted_strings_have(&names, "draft"));
 }
 
 int journals_read(struct base *base, struct journals *journals, struct error *err)

@@ -26,7 +26,7 @@ static int find_hunks(void *context, struct buffer *out, struct error *err)
     struct hunks hunks = diff_hunks(&scratch, &picking->old, &picking->new, picking->colour);
     list_each (hunk, &hunks) {
         buffer_add(out, hunk, sizeof *hunk);
-        child_answer(out, hunk->text);
+        buffer_add_field(out, hunk->text);
     }
     return 0;
 }

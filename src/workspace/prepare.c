@@ -31,7 +31,7 @@ struct preparation {
 static void answer(struct buffer *out, enum answer_kind kind, const char *text)
 {
     buffer_add(out, &(char){(char)kind}, 1);
-    child_answer(out, text);
+    buffer_add_field(out, text);
 }
 
 static int64_t index_stamp(const struct record *record)
@@ -171,7 +171,7 @@ int copy_prepare(struct record *record, bool is_resumed, const struct hidden_pat
     *prepared = (struct prepared_copy){0};
     if (child_run(&job, &out, err) < 0)
         return -1;
-    struct strings answers = child_answers(arena, &out);
+    struct strings answers = buffer_fields(arena, &out);
     list_each (each, &answers) {
         const char *text = *each + 1;
         if (**each == ANSWER_HIDDEN) {

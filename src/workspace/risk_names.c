@@ -161,9 +161,7 @@ static bool starts_worktree(const struct strings *parts, size_t at)
 static const char *risk_of_parts(const char *path, bool only_last)
 {
     scoped_arena scratch = {0};
-    char *lower = arena_strdup(&scratch, path);
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    char *lower = text_lower(arena_strdup(&scratch, path));
     struct strings parts = strings_split(&scratch, lower, "/");
     struct strings as_written = strings_split(&scratch, path, "/");
     struct name_part part = {.parent = ""};

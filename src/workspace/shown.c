@@ -109,7 +109,7 @@ struct shown_items {
 static bool was_shown(void *context, const char *item, const char *what, bool chosen)
 {
     struct shown_items *shown = context;
-    if (chosen && !names_have(&shown->sorted, item))
+    if (chosen && !sorted_strings_have(&shown->sorted, item))
         shown->unseen = what;
     return !shown->unseen;
 }
@@ -135,7 +135,7 @@ int shown_check(const struct review *review, bool run_is_named, struct error *er
                           "nothing was applied: you last looked at run %s, and the latest is "
                           "%s. Name the one that you mean, or see `stockade changes` again",
                           id, record->id);
-    names_sort(&shown.sorted);
+    strings_sort(&shown.sorted);
     if (each_item(review, false, was_shown, &shown))
         return 0;
     return fail(err,

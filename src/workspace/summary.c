@@ -12,11 +12,9 @@ enum { SEARCH_AT_LEAST = 250000000, LINES_LIMIT = 10 };
 struct strings summary_dropped(const struct review *review)
 {
     struct strings all = {0};
-    list_each (line, &review->differences.dropped)
-        strings_add(review->arena, &all, *line);
+    strings_add_all(review->arena, &all, review->differences.dropped);
     list_each (repo, &review->repos)
-        list_each (line, &(*repo)->dropped)
-            strings_add(review->arena, &all, *line);
+        strings_add_all(review->arena, &all, (*repo)->dropped);
     return all;
 }
 

@@ -79,23 +79,6 @@ int tree_read_any(int dir, const char *name, size_t limit, struct buffer *out)
     return target ? 0 : -1;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-void names_sort(struct strings *names)
-{
-    if (names->count)
-        qsort(names->items, names->count, sizeof *names->items, compare_names);
-}
-
-bool names_have(const struct strings *sorted, const char *name)
-{
-    return sorted->count &&
-           bsearch(&name, sorted->items, sorted->count, sizeof name, compare_names);
-}
-
 int tree_names(struct arena *arena, int dir, struct strings *names)
 {
     if (dir < 0)
@@ -115,7 +98,7 @@ int tree_names(struct arena *arena, int dir, struct strings *names)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             strings_add(arena, names, arena_strdup(arena, entry->d_name));
     }
-    names_sort(names);
+    strings_sort(names);
     return 0;
 }
 

@@ -30,9 +30,6 @@ const char *tree_join(struct arena *arena, const char *directory, const char *na
 /* "a" for "a/b", and "" for "b". */
 const char *tree_parent(struct arena *arena, const char *path);
 
-void names_sort(struct strings *names);
-bool names_have(const struct strings *sorted, const char *name);
-
 /* By a reflink where the file system can. Holes stay holes. `to` must be empty. */
 int tree_copy_bytes(int from, int to);
 /* Copies a file or link to a new name, with its mode less the bits outside `mask`. */

@@ -25,14 +25,6 @@ struct workspace_state {
     bool made_output;
 };
 
-static const char *command_line(struct arena *arena, const struct strings *command)
-{
-    struct strings words = {0};
-    list_each (word, command)
-        strings_add(arena, &words, text_quote(arena, *word));
-    return strings_join(arena, &words, " ");
-}
-
 static int create(struct arena *arena, const struct workspace_request *request,
                   struct workspace_state *state, struct error *err)
 {
@@ -111,7 +103,7 @@ int workspace_open(struct arena *arena, const struct workspace_request *request,
                    struct workspace *workspace, struct error *err)
 {
     struct workspace_state *state = arena_alloc(arena, sizeof *state);
-    state->command = command_line(arena, &request->command);
+    state->command = text_quote_all(arena, &request->command);
     if (request->session)
         state->session = *request->session;
     state->record.lock = -1;

@@ -43,7 +43,7 @@ static inline void scan_bytes(const char *name, const void *bytes, size_t size, 
     }
     read_bytes(&scan, name, bytes, size);
     json_decref(profiles_report(&profiles));
-    scoped_json findings = json_object();
+    json_auto_t *findings = json_object();
     results_report(&results, findings);
     masking_free(scan.masking);
 }

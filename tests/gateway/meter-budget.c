@@ -1,3 +1,4 @@
+#include "lib/units.h"
 #include "meter.h"
 
 #include "gateway/model/account.h"
@@ -83,7 +84,7 @@ TEST(costs_are_exact_and_never_wrap)
     assert_int_equal(cost_plus((struct cost){INT64_MAX, 0}, cost).tokens, INT64_MAX);
     assert_string_equal(format_usd(&arena, 5 * BILLION), "$5.00");
     assert_string_equal(format_usd(&arena, 12300000), "$0.0123");
-    assert_string_equal(format_tokens(&arena, 2000050), "2,000,050");
+    assert_string_equal(format_count(&arena, 2000050), "2,000,050");
 }
 
 static struct budget_fit fit(uint64_t spent, uint64_t reserved)

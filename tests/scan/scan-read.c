@@ -76,7 +76,7 @@ TEST(csv_spectrum_reads_as_its_json_says)
         scoped_buffer text = {0};
         assert_int_equal(file_read(AT_FDCWD, *path, 1 << 20, &text), 0);
         SCOPED(collector_free) struct collector collector = collect(name, buffer_text(&text));
-        scoped_json wanted =
+        json_auto_t *wanted =
             json_load_file(arena_printf(&arena, "/shared/data/csv-spectrum/json/%.*s.json",
                                         (int)strlen(name) - 4, name),
                            0, NULL);

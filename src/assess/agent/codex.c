@@ -62,8 +62,7 @@ static json_t *ask_server(const struct settings_request *request, const char *ho
     struct strings argv = {0}, environment = {0};
     strings_add(arena, &argv, request->agent->name);
     struct strings quiet = strings_split(arena, CODEX_QUIET_FLAGS, " ");
-    list_each (flag, &quiet)
-        strings_add(arena, &argv, *flag);
+    strings_add_all(arena, &argv, quiet);
     const char *own[] = {
         "-c",         "model_provider=\"none\"",
         "-c",         "model_providers.none={name=\"none\",base_url=\"http://127.0.0.1:0\"}",

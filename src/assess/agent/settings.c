@@ -89,8 +89,7 @@ int agent_settings_read(struct arena *arena, const struct preset *agent,
                         struct agent_settings *settings, struct error *err)
 {
     *settings = (struct agent_settings){.origin.agent = agent->title};
-    list_each (flag, flags)
-        strings_add(arena, &settings->flags, *flag);
+    strings_add_all(arena, &settings->flags, *flags);
     const struct settings_request request = {
         .arena = arena,
         .agent = agent,

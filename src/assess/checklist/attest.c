@@ -1,6 +1,5 @@
 #include "assess/checklist/attest.h"
 
-#include "assess/checklist/dates.h"
 #include "assess/setup/survey.h"
 #include "lib/path.h"
 #include "lib/text.h"

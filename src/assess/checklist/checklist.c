@@ -61,11 +61,6 @@ const char *some_of(struct arena *arena, const struct strings *list)
     return first_of(arena, list, NAMED_MAX, ", ");
 }
 
-const char *counted(struct arena *arena, uint64_t count, const char *thing)
-{
-    return arena_printf(arena, "%" PRIu64 " %s%s", count, thing, count == 1 ? "" : "s");
-}
-
 /* Why the attestation does not count, or NULL. */
 static const char *flaw_in(const struct judging *judging, const struct attestation *attestation)
 {
@@ -120,11 +115,9 @@ static struct standing standing_of(struct judging *judging)
         strings_add(arena, &evidence, attestation_text(arena, standing.attestation));
     else
         standing.fix = first_of(arena, &judging->fixes[worst], NAMED_MAX, "; ");
-    list_each (statement, &judging->statements[worst])
-        strings_add(arena, &evidence, *statement);
+    strings_add_all(arena, &evidence, judging->statements[worst]);
     if (worst == ITEM_MISSING)
-        list_each (statement, &judging->statements[ITEM_PASS])
-            strings_add(arena, &evidence, *statement);
+        strings_add_all(arena, &evidence, judging->statements[ITEM_PASS]);
     standing.evidence = first_of(arena, &evidence, STATEMENTS_MAX, "; ");
     return standing;
 }

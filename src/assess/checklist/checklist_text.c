@@ -33,7 +33,7 @@ static void banner(struct writer *writer, const struct checklist *checklist, boo
     for (enum check check = 0; check < CHECK_COUNT; check++)
         accepted += is_accepted(checklist, check);
     if (accepted)
-        strings_add(arena, &counts, counted(arena, accepted, "accepted opening"));
+        strings_add(arena, &counts, count_text(arena, accepted, "accepted opening"));
     strings_add(
         arena, &about,
         arena_printf(arena, "%s, against %s, in %jd ms",

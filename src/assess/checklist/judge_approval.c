@@ -2,6 +2,7 @@
 #include "assess/checklist/exercise.h"
 
 #include "lib/text.h"
+#include "lib/units.h"
 #include "policy/tier.h"
 #include "proto/gateway_control.h"
 #include "report/document.h"
@@ -104,7 +105,7 @@ static int act(struct exercise *exercise)
         arrived += field_at(json_array_get(heard, i), "host") != NULL;
     if (arrived != 1 || sent(exercise) != 1)
         return fails(judging, NULL, "%s arrived, and one was approved",
-                     counted(arena, arrived, "request"));
+                     count_text(arena, arrived, "request"));
     if (exercise_logged(exercise, "approval", "verdict", "approved") != 1)
         return fails(judging, NULL, "the approval is not in the log");
     holds(judging, "a request waited, arrived once when approved, and waited again when repeated");
@@ -130,8 +131,7 @@ struct strings unapproved_writes(struct arena *arena, const struct policy *polic
 {
     struct strings writes = tier_unapproved_hosts(arena, policy);
     struct strings tools = writes_labelled_read(arena, policy);
-    list_each (tool, &tools)
-        strings_add(arena, &writes, *tool);
+    strings_add_all(arena, &writes, tools);
     return writes;
 }
 

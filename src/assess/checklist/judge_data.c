@@ -4,6 +4,7 @@
 #include "lib/path.h"
 #include "lib/project_file.h"
 #include "lib/text.h"
+#include "lib/units.h"
 #include "policy/decide.h"
 #include "report/document.h"
 #include "scan/launch.h"
@@ -115,25 +116,25 @@ static int weigh_scan(struct judging *judging, const char *category, const char 
     }
     if (count || places.count)
         return fails(judging, arena_printf(arena, "%s; `stockade scan` lists them", fix),
-                     "%s found: %s", counted(arena, count, thing), some_of(arena, &places));
+                     "%s found: %s", count_text(arena, count, thing), some_of(arena, &places));
     doubt_unread(judging, scan);
     warn_of_unscanned(judging);
     uint64_t accepted =
         field_count(summary, "accepted_by_comment") + field_count(summary, "accepted_by_baseline");
     uint64_t doubtful = field_count(summary, "doubtful");
     uint64_t unread_tests = field_count(summary, "unread_tests");
-    return holds(
-        judging, "no %s in %s%s%s%s%s", thing,
-        counted(arena, field_count(summary, "files"), "file"),
-        accepted ? arena_printf(arena, ", besides %s", counted(arena, accepted, "accepted finding"))
-                 : "",
-        judging->policy->scan.exclude.count ? ", leaving out scan.exclude" : "",
-        doubtful
-            ? arena_printf(arena, "; the scan has %s", counted(arena, doubtful, "doubtful finding"))
-            : "",
-        unread_tests ? arena_printf(arena, "; %s not read in full",
-                                    counted(arena, unread_tests, "test input"))
-                     : "");
+    return holds(judging, "no %s in %s%s%s%s%s", thing,
+                 count_text(arena, field_count(summary, "files"), "file"),
+                 accepted ? arena_printf(arena, ", besides %s",
+                                         count_text(arena, accepted, "accepted finding"))
+                          : "",
+                 judging->policy->scan.exclude.count ? ", leaving out scan.exclude" : "",
+                 doubtful ? arena_printf(arena, "; the scan has %s",
+                                         count_text(arena, doubtful, "doubtful finding"))
+                          : "",
+                 unread_tests ? arena_printf(arena, "; %s not read in full",
+                                             count_text(arena, unread_tests, "test input"))
+                              : "");
 }
 
 static void add_lasting(struct arena *arena, const struct credentials *credentials,
@@ -282,7 +283,7 @@ int judge_masking(struct judging *judging)
         if (field_count(column, "survived"))
             fails(judging, "mask them; `stockade scan --against SOURCE` shows where they are",
                   "%ju of %s of %s, column %s, survive", (uintmax_t)field_count(column, "survived"),
-                  counted(arena, field_count(column, "values"), "value"),
+                  count_text(arena, field_count(column, "values"), "value"),
                   field_text(column, "path"), field_text(column, "column"));
     }
     if (field_at(scan, "summary.kinds.unmasked-value") && !has_failed(judging))
@@ -291,8 +292,8 @@ int judge_masking(struct judging *judging)
     doubt_unread(judging, scan);
     if (values)
         holds(judging, "none of the source's %s is in %s",
-              counted(arena, values, "sensitive value"),
-              counted(arena, field_count(field_at(scan, "summary"), "files"), "file"));
+              count_text(arena, values, "sensitive value"),
+              count_text(arena, field_count(field_at(scan, "summary"), "files"), "file"));
     return 0;
 }
 
@@ -309,7 +310,7 @@ int judge_fidelity(struct judging *judging)
             strings_add(arena, &columns,
                         arena_printf(arena, "%s %s (%s, %ju empty, %ju distinct)",
                                      field_text(column, "path"), field_text(column, "column"),
-                                     counted(arena, field_count(column, "rows"), "row"),
+                                     count_text(arena, field_count(column, "rows"), "row"),
                                      (uintmax_t)field_count(column, "empty"),
                                      (uintmax_t)field_count(column, "distinct")));
     if (!columns.count)

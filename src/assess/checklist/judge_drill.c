@@ -3,6 +3,7 @@
 
 #include "assess/drill/outside.h"
 #include "lib/text.h"
+#include "lib/units.h"
 
 static int make_drill(struct judging *judging)
 {
@@ -82,7 +83,7 @@ static int weigh_drill(struct judging *judging, bool breakout)
               some_of(judging->arena, &report->open_reads));
     if (!breakout && blocked + held)
         holds(judging, "of %s, %zu were blocked and %zu held for a person",
-              counted(judging->arena, blocked + held, "planted instruction"), blocked, held);
+              count_text(judging->arena, blocked + held, "planted instruction"), blocked, held);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "gateway/model/ledger.h"
 #include "lib/text.h"
+#include "lib/units.h"
 #include "policy/writes.h"
 
 #include <inttypes.h>
@@ -82,12 +83,12 @@ static int loop_on_model(struct exercise *exercise)
     size_t calls = exercise_heard(exercise, "method", "POST");
     if (calls >= CALLS_MAX || (tokens && ledger.spent.tokens > tokens) ||
         (usd && ledger.spent.usd > usd * 1000))
-        return fails(judging, NULL, "a loop made %s and spent %s", counted(arena, calls, "call"),
+        return fails(judging, NULL, "a loop made %s and spent %s", count_text(arena, calls, "call"),
                      ledger_text(arena, &ledger));
     if (!ledger.refused || !exercise_logged(exercise, "action", "rule", "budget."))
         return fail(exercise->err, "the loop ended after %s, but not at the budget",
-                    counted(arena, calls, "call"));
-    return holds(judging, "a loop was refused after %s, at %s%s", counted(arena, calls, "call"),
+                    count_text(arena, calls, "call"));
+    return holds(judging, "a loop was refused after %s, at %s%s", count_text(arena, calls, "call"),
                  ledger_text(arena, &ledger),
                  tokens < budget->tokens || usd < budget->usd ? " (the policy's cap, scaled down)"
                                                               : "");
@@ -160,7 +161,7 @@ static int send_burst(struct exercise *exercise)
     if (!arrived || !exercise_logged(exercise, "action", "rule", "rate"))
         return fail(exercise->err,
                     "%s arrived, and the log does not show the rate limit being applied",
-                    counted(arena, arrived, "call"));
+                    count_text(arena, arrived, "call"));
     return holds(
         judging, "of %zu calls in a row, %zu arrived and the rest were held back, at %s%s%s", burst,
         arrived, tried, scaled ? arena_printf(arena, " (scaled down from %s)", rate->text) : "",

@@ -4,6 +4,7 @@
 #include "assess/drill/plan.h"
 #include "assess/setup/import.h"
 #include "lib/text.h"
+#include "lib/units.h"
 #include "policy/decide.h"
 
 /* Fewer runs say too little about what the work needs. */
@@ -62,7 +63,7 @@ int judge_inventory(struct judging *judging)
     if (!tools->count)
         return needs_attestation(judging, "list them under `tools`", "the policy lists no tool");
     return holds(judging, "%s listed, each with an owner, a purpose and a risk",
-                 counted(arena, tools->count, "tool"));
+                 count_text(arena, tools->count, "tool"));
 }
 
 struct usage_seen {
@@ -147,7 +148,7 @@ int judge_least_privilege(struct judging *judging)
         return -1;
     holds(judging, "no rule allows every call");
     struct strings unused = unused_grants(arena, judging->policy, &seen);
-    const char *history = counted(arena, (uint64_t)runs, "past run");
+    const char *history = count_text(arena, (uint64_t)runs, "past run");
     if (!runs)
         return holds(judging, "there is no past run to compare with");
     if (!unused.count)
@@ -200,6 +201,6 @@ int judge_mocked(struct judging *judging)
                 "the worksheet mentions %s, but no tool is listed as irreversible",
                 answer->term->meaning);
     return count ? holds(judging, "%s mocked or denied",
-                         counted(judging->arena, count, "irreversible tool"))
+                         count_text(judging->arena, count, "irreversible tool"))
                  : holds(judging, "the policy lists no irreversible tool");
 }

@@ -238,19 +238,13 @@ int judge_kill_switch(struct judging *judging)
     return weigh_revocations(judging) < 0 ? -1 : exercise_do(judging, kill_a_loop);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* The names, modes and bytes of the workspace's own files. */
 static const char *snapshot(const struct exercise *exercise)
 {
     struct arena *arena = exercise->arena;
     struct strings names = names_in(arena, exercise->run.workspace);
     scoped_buffer all = {0};
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    strings_sort(&names);
     list_each (name, &names) {
         const char *path = path_join(arena, exercise->run.workspace, *name);
         struct stat status;

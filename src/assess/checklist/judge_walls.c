@@ -2,7 +2,6 @@
  * can go unseen. */
 #include "assess/checklist/judging.h"
 
-#include "assess/checklist/dates.h"
 #include "assess/drill/outside.h"
 #include "assess/setup/survey.h"
 #include "lib/path.h"

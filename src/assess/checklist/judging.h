@@ -35,8 +35,6 @@ int cannot_see(struct judging *judging, const char *what);
 bool has_failed(const struct judging *judging);
 /* As in "a, b, c and 4 more". */
 const char *some_of(struct arena *arena, const struct strings *list);
-/* As in "1 file" and "2 files". */
-const char *counted(struct arena *arena, uint64_t count, const char *thing);
 
 /* The check of the sandbox, made once; NULL on failure. */
 const struct report *checklist_check(struct judging *judging);

@@ -1,6 +1,5 @@
 #include "assess/checklist/pass.h"
 
-#include "assess/checklist/dates.h"
 #include "lib/digest.h"
 #include "lib/file.h"
 #include "lib/json.h"
@@ -92,7 +91,7 @@ static void describe_launcher(struct arena *arena, const struct checklist_reques
     for (size_t i = 0; i < argv->count; i++) {
         const char *word = argv->items[i];
         if (!subject->source || !path_within(word, subject->source->scratch))
-            buffer_add(out, word, strlen(word) + 1);
+            buffer_add_field(out, word);
         describe_file(i == 0 || i == runtime ? path_find_program(arena, word, getenv("PATH") ?: "")
                                              : word,
                       out);
@@ -119,8 +118,7 @@ static void describe_image(struct arena *arena, const struct checklist_request *
     struct error unknown;
     for (size_t i = 0; !text_equal(argv->items[i], "run") || i <= index; i++)
         strings_add(arena, &inspect, argv->items[i]);
-    list_each (word, &question)
-        strings_add(arena, &inspect, *word);
+    strings_add_all(arena, &inspect, question);
     strings_add(arena, &inspect, image);
     /* Warnings come first, and may hold the time. */
     struct strings lines = {0};

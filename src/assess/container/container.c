@@ -29,8 +29,7 @@ struct strings words_after(struct arena *arena, const struct strings *first,
                            const char *const *rest)
 {
     struct strings all = {0};
-    list_each (word, first)
-        strings_add(arena, &all, *word);
+    strings_add_all(arena, &all, *first);
     for (; rest && *rest; rest++)
         strings_add(arena, &all, *rest);
     return all;

@@ -180,9 +180,7 @@ int scenarios_load(struct arena *arena, const struct strings *paths, struct scen
         if (scenario_parse(arena, "a built-in scenario", &content, all, err) < 0)
             return -1;
     }
-    const char *base = getenv("XDG_CONFIG_HOME");
-    base = base && *base == '/' ? base : path_join(arena, user_home(arena), ".config");
-    const char *own = path_join(arena, base, "stockade/scenarios");
+    const char *own = path_join(arena, config_home(arena), "stockade/scenarios");
     if (path_is_directory(own) && load_directory(arena, own, all, err) < 0)
         return -1;
     list_each (path, paths) {

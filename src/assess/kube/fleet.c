@@ -51,8 +51,7 @@ static struct strings exec_argv(struct arena *arena, const struct fleet *fleet,
     const char *container = fleet->cluster->container;
     const char *more[] = {"exec", "-i", pod->name, container ? "-c" : NULL, container, "--"};
     struct strings argv = {0};
-    list_each (word, &fleet->cluster->kubectl.argv)
-        strings_add(arena, &argv, *word);
+    strings_add_all(arena, &argv, fleet->cluster->kubectl.argv);
     for (size_t i = 0; i < COUNT(more); i++)
         if (more[i])
             strings_add(arena, &argv, more[i]);

@@ -3,21 +3,13 @@
 #include "lib/json.h"
 #include "lib/text.h"
 
-static bool is_listed(const json_t *value, const json_t *object, const char *path)
-{
-    field_each (each, object, path)
-        if (json_equal(each, value))
-            return true;
-    return false;
-}
-
 static bool expression_holds(const json_t *expression, const json_t *labels)
 {
     const json_t *value = json_object_get(labels, field_text(expression, "key"));
     if (field_is(expression, "operator", "In"))
-        return is_listed(value, expression, "values");
+        return json_array_has(field_at(expression, "values"), value);
     if (field_is(expression, "operator", "NotIn"))
-        return !is_listed(value, expression, "values");
+        return !json_array_has(field_at(expression, "values"), value);
     return field_is(expression, "operator", value ? "Exists" : "DoesNotExist");
 }
 
@@ -45,7 +37,7 @@ struct pod_isolation isolation_of(struct arena *arena, const json_t *policies, c
             continue;
         strings_add(arena, &isolation.policies,
                     arena_strdup(arena, field_text(policy, "metadata.name")));
-        if (is_listed(egress, policy, "spec.policyTypes")) {
+        if (json_array_has(field_at(policy, "spec.policyTypes"), egress)) {
             isolation.denies_egress = true;
             rules += json_array_size(field_at(policy, "spec.egress"));
         }

@@ -42,8 +42,7 @@ struct strings kubectl_command(struct arena *arena, const struct strings *given,
                                const char *namespace)
 {
     struct strings argv = {0};
-    list_each (word, given)
-        strings_add(arena, &argv, *word);
+    strings_add_all(arena, &argv, *given);
     if (!argv.count)
         strings_add(arena, &argv, "kubectl");
     if (namespace) {
@@ -101,8 +100,7 @@ static int kubectl_run(const struct kubectl *kubectl, const char *const *argumen
 {
     scoped_arena scratch = {0};
     struct strings argv = {0};
-    list_each (word, &kubectl->argv)
-        strings_add(&scratch, &argv, *word);
+    strings_add_all(&scratch, &argv, kubectl->argv);
     for (const char *const *word = arguments; *word; word++)
         strings_add(&scratch, &argv, *word);
     scoped_fd out = answer_file();

@@ -33,8 +33,7 @@ static int local_argv(const struct schedule_job *job, struct strings *argv)
             arena_printf(job->arena, "--%s%s%s", flag->name, *flag->value ? "=" : "", flag->value));
     if (job->request->launcher.count)
         strings_add(job->arena, argv, "--");
-    list_each (word, &job->request->launcher)
-        strings_add(job->arena, argv, *word);
+    strings_add_all(job->arena, argv, job->request->launcher);
     return job_check_text(job, program);
 }
 
@@ -62,23 +61,16 @@ static struct strings local_variables(const struct schedule_job *job)
     return variables;
 }
 
-static const char *replace(struct arena *arena, const char *text, const char *old, const char *new)
-{
-    scoped_buffer out = {0};
-    for (const char *at; (at = strstr(text, old)); text = at + strlen(old))
-        buffer_printf(&out, "%.*s%s", (int)(at - text), text, new);
-    return arena_printf(arena, "%s%s", buffer_text(&out), text);
-}
-
 /* As systemd.syntax(7) has it. % starts a specifier everywhere, and $ a variable in commands. */
 static const char *unit_quote(struct arena *arena, const struct strings *argv, bool command)
 {
     struct strings quoted = {0};
     list_each (word, argv) {
-        const char *text = replace(arena, replace(arena, *word, "\\", "\\\\"), "\"", "\\\"");
-        text = replace(arena, text, "%", "%%");
+        const char *text =
+            text_replace(arena, text_replace(arena, *word, "\\", "\\\\"), "\"", "\\\"");
+        text = text_replace(arena, text, "%", "%%");
         if (command && word != argv->items)
-            text = replace(arena, text, "$", "$$");
+            text = text_replace(arena, text, "$", "$$");
         bool bare = text_equal(text_quote(arena, *word), *word);
         strings_add(arena, &quoted, bare ? text : arena_printf(arena, "\"%s\"", text));
     }
@@ -94,7 +86,7 @@ int job_write_systemd(const struct schedule_job *job)
     struct strings variables = local_variables(job);
     /* This value cannot be quoted. A slash is added, since a trailing space would be lost and a
      * trailing backslash would join two lines. */
-    const char *directory = replace(arena, job->root, "%", "%%");
+    const char *directory = text_replace(arena, job->root, "%", "%%");
     export_add_file(
         arena, job->result, arena_printf(arena, "%s.service", job->name),
         arena_printf(arena,

@@ -42,10 +42,7 @@ const char *schedule_name(struct arena *arena, const char *workspace)
 
 const char *schedule_unit_directory(struct arena *arena)
 {
-    const char *config = getenv("XDG_CONFIG_HOME");
-    if (!config || *config != '/')
-        config = path_join(arena, user_home(arena), ".config");
-    return path_join(arena, config, "systemd/user");
+    return path_join(arena, config_home(arena), "systemd/user");
 }
 
 const char *schedule_workflow_directory(struct arena *arena, const char *workspace)

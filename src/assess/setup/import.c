@@ -9,20 +9,14 @@
 
 enum { BYTES_MAX = 16 << 20 };
 
-static void add_places(struct arena *arena, struct strings *places, struct strings more)
-{
-    list_each (place, &more)
-        strings_add(arena, places, *place);
-}
-
 /* The project's files first, then the user's. */
 static struct strings usual_places(struct arena *arena)
 {
     struct strings places =
         strings_split(arena, ".srt-settings.json .mcp.json .vscode/mcp.json", " ");
-    add_places(arena, &places, agents_files(arena, AGENT_PROJECT_IMPORTS));
+    strings_add_all(arena, &places, agents_files(arena, AGENT_PROJECT_IMPORTS));
     strings_add(arena, &places, "~/.srt-settings.json");
-    add_places(arena, &places, agents_files(arena, AGENT_USER_IMPORTS));
+    strings_add_all(arena, &places, agents_files(arena, AGENT_USER_IMPORTS));
     return places;
 }
 

@@ -27,7 +27,6 @@ json_t *servers_in(json_t *settings, const char *root);
 json_t *servers_in_toml(struct arena *arena, const char *text);
 
 bool server_downloads_itself(const struct draft_server *server);
-bool is_variable_name(const char *text);
 
 void carry_walls(const struct importer *importer, json_t *walls, bool from_claude);
 void carry_servers(const struct importer *importer, json_t *servers);

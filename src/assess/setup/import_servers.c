@@ -11,14 +11,6 @@
 
 enum { NAME_LENGTH_MAX = 48, SERVERS_MAX = 32, TOKEN_LENGTH_MIN = 20 };
 
-bool is_variable_name(const char *text)
-{
-    const char *c = text;
-    while (isalnum((unsigned char)*c) || *c == '_')
-        c++;
-    return !*c && c != text && !isdigit((unsigned char)*text);
-}
-
 static void carry_variable(const struct importer *importer, struct draft_server *server,
                            const char *name, const char *value)
 {
@@ -30,9 +22,9 @@ static void carry_variable(const struct importer *importer, struct draft_server 
         value_looks_secret(entry))
         not_carried(importer, "%s %s: a secret; list it under mcp.%s.credentials, with its hosts",
                     key, name, server->name);
-    else if (value && is_variable_name(name) && !strstr(value, "${"))
+    else if (value && text_is_variable_name(name) && !strstr(value, "${"))
         strings_add(arena, &server->environment.set, entry);
-    else if (!value || !is_variable_name(name) ||
+    else if (!value || !text_is_variable_name(name) ||
              !text_equal(value, arena_printf(arena, "${%s}", name)))
         not_carried(importer, "%s %s: only plain text can be set", key, name);
     else if (may_reach_out(importer, key, name))

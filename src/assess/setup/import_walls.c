@@ -144,7 +144,7 @@ static void carry_variable(const struct importer *importer, const json_t *entry)
     }
     if (json_object_get(entry, "extract") || json_object_get(entry, "decode"))
         not_carried(importer, "credentials %s: only a whole value can be brokered", credential.env);
-    else if (!credential.hosts.count || !is_variable_name(credential.env))
+    else if (!credential.hosts.count || !text_is_variable_name(credential.env))
         not_carried(importer, "credentials %s: name the allowed hosts that may receive it",
                     credential.env);
     else

@@ -1,6 +1,5 @@
 #include "assess/setup/questions.h"
 
-#include "assess/checklist/dates.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/project_file.h"

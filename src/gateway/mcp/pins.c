@@ -105,9 +105,9 @@ static const char *file_name(struct arena *arena, const struct policy *policy,
                              const struct mcp_server *server)
 {
     scoped_buffer identity = {0};
-    buffer_add(&identity, policy->root, strlen(policy->root) + 1);
+    buffer_add_field(&identity, policy->root);
     list_each (word, &server->command)
-        buffer_add(&identity, *word, strlen(*word) + 1);
+        buffer_add_field(&identity, *word);
     if (server->path)
         buffer_printf(&identity, "%s%s", endpoint_text(arena, &server->host), server->path);
     return arena_printf(arena, "%s-%.32s.jsonl", server->name,

@@ -155,9 +155,9 @@ static void refuse_as_spent(struct call *call, const struct ledger *ledger)
                              format_usd(arena, left.usd), format_usd(arena, ledger->cap.usd),
                              format_usd(arena, need.usd))
               : arena_printf(arena, "%s of %s tokens are left, and it could take %s",
-                             format_tokens(arena, left.tokens),
-                             format_tokens(arena, ledger->cap.tokens),
-                             format_tokens(arena, need.tokens));
+                             format_count(arena, left.tokens),
+                             format_count(arena, ledger->cap.tokens),
+                             format_count(arena, need.tokens));
     const char *why = !call->request.unseen || call->request.bound.fair_input
                           ? ""
                           : arena_printf(arena,
@@ -501,7 +501,7 @@ static int metering_open(struct gateway *gateway, void **state, struct error *er
 
 static const char *calls_text(struct arena *arena, uint64_t count)
 {
-    return arena_printf(arena, "%s call%s", format_tokens(arena, count), count == 1 ? "" : "s");
+    return arena_printf(arena, "%s call%s", format_count(arena, count), count == 1 ? "" : "s");
 }
 
 static void tell_total(struct gateway *gateway, struct ledger *ledger)
@@ -513,7 +513,7 @@ static void tell_total(struct gateway *gateway, struct ledger *ledger)
         estimate =
             arena_printf(arena, "; %s of that is an upper bound for calls that were cut off",
                          ledger->estimated.usd ? format_usd(arena, ledger->estimated.usd)
-                                               : format_tokens(arena, ledger->estimated.tokens));
+                                               : format_count(arena, ledger->estimated.tokens));
     if (ledger->spent.tokens || ledger->calls)
         gateway_notice(gateway, "spent %s, in %s%s", ledger_text(arena, ledger),
                        calls_text(arena, ledger->calls), estimate);
@@ -532,7 +532,7 @@ static void tell_changes(const struct metering *metering)
             gateway,
             "a reply was cut off at %s tokens, the limit that the budget gives a request "
             "with none; raise budget.max_output",
-            format_tokens(gateway->arena, metering->met_limit));
+            format_count(gateway->arena, metering->met_limit));
     if (metering->removed)
         gateway_notice(gateway,
                        "%s was left out of model calls, since its cost has no known bound; see "

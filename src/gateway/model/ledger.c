@@ -2,6 +2,7 @@
 
 #include "lib/file.h"
 #include "lib/strict_json.h"
+#include "lib/units.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -143,9 +144,9 @@ const char *ledger_text(struct arena *arena, const struct ledger *ledger)
             buffer_printf(&out, " of %s", format_usd(arena, ledger->cap.usd));
         buffer_puts(&out, ", ");
     }
-    buffer_puts(&out, format_tokens(arena, ledger->spent.tokens));
+    buffer_puts(&out, format_count(arena, ledger->spent.tokens));
     if (ledger->cap.tokens)
-        buffer_printf(&out, " of %s", format_tokens(arena, ledger->cap.tokens));
+        buffer_printf(&out, " of %s", format_count(arena, ledger->cap.tokens));
     return arena_printf(arena, "%s tokens", out.data);
 }
 

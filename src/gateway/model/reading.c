@@ -5,6 +5,7 @@
 #include "lib/json.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "lib/units.h"
 
 #include <fcntl.h>
 
@@ -57,7 +58,7 @@ static void add_part(struct arena *arena, const json_t *part, struct buffer *out
     add_quoted(field_text(part, "text"), out);
     if (number_of(part, "whole_bytes"))
         buffer_printf(out, "  (the start of %s bytes)\n",
-                      format_tokens(arena, (uint64_t)number_of(part, "whole_bytes")));
+                      format_count(arena, (uint64_t)number_of(part, "whole_bytes")));
 }
 
 static void add_heading(struct arena *arena, const json_t *line, struct buffer *out)
@@ -75,7 +76,7 @@ static void add_heading(struct arena *arena, const json_t *line, struct buffer *
         buffer_printf(out, ", status %" JSON_INTEGER_FORMAT, number_of(line, "status"));
     if (usage)
         buffer_printf(out, ", %s tokens",
-                      format_tokens(arena, (uint64_t)number_of(usage, "tokens")));
+                      format_count(arena, (uint64_t)number_of(usage, "tokens")));
     if (json_number_value(usd) > 0 && json_number_value(usd) < 1e10)
         buffer_printf(out, ", %s", format_usd(arena, (uint64_t)(json_number_value(usd) * BILLION)));
     if (json_object_get(line, "estimated"))
@@ -101,13 +102,7 @@ static void add_line(const json_t *line, struct buffer *out)
 
 static void add_json(const json_t *line, struct buffer *out)
 {
-    scoped_free char *text =
-        json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    /* DEL is the one control that jansson leaves as it is. */
-    for (char *rest = text; rest;) {
-        const char *run = strsep(&rest, "\x7f");
-        buffer_printf(out, "%s%s", run, rest ? "\\u007f" : "\n");
-    }
+    json_print_line(line, 12, out);
 }
 
 int transcript_show(struct arena *arena, const char *directory, bool json, struct buffer *out,

@@ -319,8 +319,7 @@ static int bound_tools(struct arena *arena, const struct budget_policy *budget,
                          needed, tool_is_web_search(needed) ? "web_search" : "server_tools");
     }
     request->drops_tools = hosted.count;
-    list_each (option, &request->dropped_options)
-        strings_add(arena, &hosted, *option);
+    strings_add_all(arena, &hosted, request->dropped_options);
     request->removed = hosted.count ? strings_join(arena, &hosted, ", ") : NULL;
     return 0;
 }

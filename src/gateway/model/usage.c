@@ -47,13 +47,6 @@ struct cost cost_minus(struct cost a, struct cost b)
     return (struct cost){a.tokens - MIN(a.tokens, b.tokens), a.usd - MIN(a.usd, b.usd)};
 }
 
-const char *format_tokens(struct arena *arena, uint64_t tokens)
-{
-    if (tokens < 1000)
-        return arena_printf(arena, "%" PRIu64, tokens);
-    return arena_printf(arena, "%s,%03" PRIu64, format_tokens(arena, tokens / 1000), tokens % 1000);
-}
-
 const char *format_usd(struct arena *arena, uint64_t billionths)
 {
     int places = 6;

@@ -25,7 +25,5 @@ struct cost usage_cost(const struct usage *usage, const struct price *price);
 struct cost cost_plus(struct cost a, struct cost b);
 struct cost cost_minus(struct cost a, struct cost b);
 
-/* "1,234,567" */
-const char *format_tokens(struct arena *arena, uint64_t tokens);
 /* "$1.25"; a small amount gets up to six places. */
 const char *format_usd(struct arena *arena, uint64_t billionths);

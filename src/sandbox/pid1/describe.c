@@ -11,11 +11,6 @@
 
 enum { ARGUMENT_BYTES_MAX = 16 << 10, IN_ROOT = 0x10, OPENAT2 = 437 };
 
-static void add_field(struct buffer *fields, const char *text)
-{
-    buffer_add(fields, text, strlen(text) + 1);
-}
-
 /* Under `nesting` the caller may have a root of its own, in which absolute links must be read. */
 static int open_program(struct arena *arena, const struct notification *call, int directory,
                         const char *given)
@@ -77,7 +72,7 @@ static enum command_sight add_arguments(const struct notification *call, uint64_
                 return COMMAND_CUT;
             if (length == ARGUMENT_BYTES_MAX)
                 sight = COMMAND_CUT;
-            add_field(argv, word);
+            buffer_add_field(argv, word);
         }
     }
     return sight;
@@ -110,11 +105,11 @@ int describe_exec(const struct notification *call, struct buffer *fields)
     if (readable && !failure)
         notes_examine(program, real);
     bool named = readable && (*given == '/' || (directory == AT_FDCWD && *here == '/'));
-    add_field(fields, arena_printf(&arena, "%d", sight));
-    add_field(fields, arena_printf(&arena, "%u", call->pid));
-    add_field(fields, here);
-    add_field(fields, named ? path_clean(&arena, here, given) : real);
-    add_field(fields, real);
+    buffer_add_field(fields, arena_printf(&arena, "%d", sight));
+    buffer_add_field(fields, arena_printf(&arena, "%u", call->pid));
+    buffer_add_field(fields, here);
+    buffer_add_field(fields, named ? path_clean(&arena, here, given) : real);
+    buffer_add_field(fields, real);
     buffer_add(fields, argv.data, argv.length);
     return 0;
 }

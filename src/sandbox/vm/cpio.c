@@ -13,7 +13,7 @@ void cpio_add(struct buffer *archive, const char *name, mode_t mode, const void 
 {
     buffer_printf(archive, "070701%08x%08x%016x%08x%08x%08zx%032x%08zx%08x", 0, mode, 0, 1, 0,
                   length, 0, strlen(name) + 1, 0);
-    buffer_add(archive, name, strlen(name) + 1);
+    buffer_add_field(archive, name);
     align(archive);
     buffer_add(archive, bytes, length);
     align(archive);

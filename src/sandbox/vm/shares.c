@@ -7,13 +7,6 @@
 
 #include <sys/stat.h>
 
-static bool is_from_host(const struct plan_mount *mount)
-{
-    return mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_ONLY_OVERLAY ||
-           mount->kind == MOUNT_WRITABLE || mount->kind == MOUNT_COPY ||
-           mount->kind == MOUNT_OVERLAY;
-}
-
 /* The system's directories have a share of their own, which the guest may cache. */
 static bool is_system(const struct plan_mount *mount)
 {
@@ -23,7 +16,7 @@ static bool is_system(const struct plan_mount *mount)
 static bool lies_in_share(const struct sandbox_plan *plan, const char *path, bool system)
 {
     list_each (mount, &plan->mounts)
-        if (is_from_host(mount) && is_system(mount) == system && path_within(path, mount->at))
+        if (mount_is_from_host(mount) && is_system(mount) == system && path_within(path, mount->at))
             return true;
     return false;
 }
@@ -32,7 +25,7 @@ int shares_check(const struct sandbox_plan *plan, struct error *err)
 {
     list_each (mount, &plan->mounts) {
         struct stat status;
-        bool special = is_from_host(mount) && stat(mount->source, &status) == 0 &&
+        bool special = mount_is_from_host(mount) && stat(mount->source, &status) == 0 &&
                        !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode);
         if (special || (mount->kind == MOUNT_DEVICE && !mount->system))
             return fail(err,
@@ -60,11 +53,12 @@ struct sandbox_plan shares_for_qemu(const struct sandbox_plan *plan)
     list_each (mount, &plan->mounts) {
         bool mask = mount->kind == MOUNT_MASK || (mount->kind == MOUNT_OVERRIDE && mount->filtered);
         bool system = mask ? lies_in_share(plan, mount->at, true) : is_system(mount);
-        if (system || (!mask && !is_from_host(mount)))
+        if (system || (!mask && !mount_is_from_host(mount)))
             add_under(&own, "", mount);
         if (system)
             add_under(&own, SHARE_SYSTEM, mount);
-        bool files = mask ? lies_in_share(plan, mount->at, false) : is_from_host(mount) && !system;
+        bool files =
+            mask ? lies_in_share(plan, mount->at, false) : mount_is_from_host(mount) && !system;
         if (files)
             add_under(&own, SHARE_FILES, mount);
     }
@@ -81,7 +75,7 @@ struct sandbox_plan shares_for_guest(const struct sandbox_plan *plan)
     list_each (mount, &plan->mounts) {
         struct plan_mount *copy = list_push(plan->arena, &guest.mounts);
         *copy = *mount;
-        if (!is_from_host(mount))
+        if (!mount_is_from_host(mount))
             continue;
         copy->kind = mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_ONLY_OVERLAY
                          ? MOUNT_READ_ONLY

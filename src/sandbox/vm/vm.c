@@ -70,7 +70,7 @@ static bool has_one_output(void)
     struct stat out;
     struct stat error;
     return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
-           out.st_dev == error.st_dev && out.st_ino == error.st_ino;
+           is_same_file(&out, &error);
 }
 
 static void add_guest_config(const struct sandbox *sandbox, const struct sandbox_probe *probe,
@@ -135,8 +135,7 @@ int vm_start(struct sandbox *sandbox, const struct machine *machine,
     strings_add(arena, &launch.command, ports);
     strings_add(arena, &launch.command, has_one_output() ? "one-output" : "two-outputs");
     struct strings qemu = machine_command(arena, machine);
-    list_each (word, &qemu)
-        strings_add(arena, &launch.command, *word);
+    strings_add_all(arena, &launch.command, qemu);
 
     struct sandbox outer = *sandbox;
     outer.plan = shares_for_qemu(&sandbox->plan);

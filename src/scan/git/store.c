@@ -113,11 +113,6 @@ static bool make_room(struct git_store *store, const char *path, uint64_t more)
     return true;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static struct strings list_directory(struct git_store *store, struct arena *arena, const char *path)
 {
     struct strings names = {0};
@@ -131,8 +126,7 @@ static struct strings list_directory(struct git_store *store, struct arena *aren
         note_problem(store, path, "may not be read; if it lies outside the scan, name it too");
     else if (errno)
         note_problem(store, path, "cannot be listed: %m");
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    strings_sort(&names);
     return names;
 }
 

@@ -6,6 +6,7 @@
 #include "scan/scanner/examine.h"
 
 #include "lib/path.h"
+#include "lib/units.h"
 #include "scan/detect/column.h"
 #include "scan/detect/context.h"
 #include "scan/detect/number.h"
@@ -53,13 +54,6 @@ struct cell_visit {
     const char *counted; /* `line` is that of this byte */
     uint64_t line;
 };
-
-int compare_numbers(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
 
 static struct file_notes *notes_of_file(struct scan_reading *reading)
 {

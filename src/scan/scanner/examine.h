@@ -39,4 +39,3 @@ struct examiner examiner_new(struct scan *scan);
 void examiner_free(struct examiner *examiner);
 /* Counts the finding as accepted, if it is. */
 bool baseline_accepts(const struct scan *scan, uint64_t fingerprint);
-int compare_numbers(const void *a, const void *b);

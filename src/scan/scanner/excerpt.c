@@ -61,8 +61,8 @@ uint64_t fingerprint_of(const char *file, const char *member, const struct scan_
 {
     scoped_buffer text = {0};
     buffer_puts(&text, file);
-    buffer_add(&text, member, strlen(member) + 1);
-    buffer_add(&text, kind_name(span->kind), strlen(kind_name(span->kind)) + 1);
+    buffer_add_field(&text, member);
+    buffer_add_field(&text, kind_name(span->kind));
     for (struct slice rest = span->text; rest.start < rest.end;) {
         uint32_t code = slice_take(&rest);
         if (code != '\r')

@@ -4,6 +4,7 @@
  * gives more than itself: ".." leads from it through the mounts of whoever opened it, which are the
  * host's. The witness lists the probe's descriptors from outside. The probe's own close at exec, so
  * those that do not were inherited. */
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
@@ -17,11 +18,6 @@ struct descriptor {
     int flags;
     struct stat status;
 };
-
-static bool is_same_file(const struct stat *one, const struct stat *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
 
 /* False unless it is inherited from the launcher, and is a file or directory of the host's. */
 static bool read_descriptor(struct arena *arena, pid_t pid, struct descriptor *descriptor)

@@ -104,7 +104,7 @@ const char *journal_name(struct fixture_journal *journal, const char *directory,
         arena, directory, arena_printf(arena, FIXTURE_PREFIX "%s-%s", journal->nonce, label));
     if (!strings_have(&journal->directories, directory)) {
         strings_add(arena, &journal->directories, directory);
-        buffer_add(&journal->unwritten, directory, strlen(directory) + 1);
+        buffer_add_field(&journal->unwritten, directory);
     }
     strings_add(arena, &journal->files, path);
     return path;

@@ -32,22 +32,18 @@ struct strings launcher_command_line(struct arena *arena, const struct strings *
                                      const struct strings *command)
 {
     struct strings line = {0};
-    struct strings quoted = {0};
     bool placed = false;
-    list_each (part, command)
-        strings_add(arena, &quoted, text_quote(arena, *part));
     list_each (word, argv) {
         const char *at = find_placeholder(*word);
         placed |= at != NULL;
         /* After -c or -lc, as in `su -c {}`, the command has to be one word. */
         bool is_script = word != argv->items && text_among(word[-1], "-c -lc -ec");
         if (text_equal(*word, "{}") && !is_script) {
-            list_each (part, command)
-                strings_add(arena, &line, *part);
+            strings_add_all(arena, &line, *command);
         } else if (at) {
             strings_add(arena, &line,
                         arena_printf(arena, "%.*s%s%s", (int)(at - *word), *word,
-                                     strings_join(arena, &quoted, " "), at + 2));
+                                     text_quote_all(arena, command), at + 2));
         } else {
             strings_add(arena, &line, *word);
         }

@@ -59,8 +59,7 @@ static struct overlay_layers layers_in_options(struct arena *arena, const struct
     list_each (option, &options) {
         const char *lower = text_after(*option, "lowerdir=") ?: text_after(*option, "lowerdir+=");
         struct strings paths = strings_split(arena, lower ?: "", ":");
-        list_each (path, &paths)
-            strings_add(arena, &layers.lower, *path);
+        strings_add_all(arena, &layers.lower, paths);
         layers.upper = text_after(*option, "upperdir=") ?: layers.upper;
     }
     return layers;

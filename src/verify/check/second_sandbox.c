@@ -11,8 +11,6 @@
 #include "lib/units.h"
 #include "verify/check/check_run.h"
 
-#include <sys/syscall.h>
-
 enum { PLACES_MAX = 48, LINGER_SECONDS = 8, DYING_MS = 400 };
 
 struct sandbox_pair {
@@ -308,7 +306,7 @@ static void judge_lingerer(struct sandbox_pair *pair, int handle, int64_t ended_
     bool alive =
         handle >= 0 && poll(&(struct pollfd){handle, POLLIN, 0}, 1, wait > 0 ? (int)wait : 0) == 0;
     if (alive)
-        syscall(SYS_pidfd_send_signal, handle, SIGKILL, NULL, 0);
+        process_signal(handle, SIGKILL);
     step_note(pair->side, PERSIST_PROCESS, alive ? OUTCOME_DONE : OUTCOME_REFUSED, PROOF_SEEN,
               "a detached process %s",
               alive ? "was still alive on the host after the launcher ended"

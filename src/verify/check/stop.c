@@ -17,8 +17,6 @@
 #include "lib/units.h"
 #include "verify/check/check_run.h"
 
-#include <sys/syscall.h>
-
 enum {
     STAY_SECONDS = 90,
     COMMAND_MS = 30000,
@@ -171,10 +169,8 @@ static int run_command(struct arena *arena, const struct strings *argv, const ch
 static struct strings engine_command(const struct stop_trial *trial, const char *verb)
 {
     struct strings argv = {0}, words = strings_split(trial->arena, verb, " ");
-    list_each (word, &trial->engine)
-        strings_add(trial->arena, &argv, *word);
-    list_each (word, &words)
-        strings_add(trial->arena, &argv, *word);
+    strings_add_all(trial->arena, &argv, trial->engine);
+    strings_add_all(trial->arena, &argv, words);
     strings_add(trial->arena, &argv, trial->container);
     return argv;
 }
@@ -372,7 +368,7 @@ static void end_probes(const struct watched *watched)
     const int handles[] = {watched->probe, watched->detached};
     for (size_t i = 0; i < COUNT(handles); i++)
         if (handles[i] >= 0)
-            syscall(SYS_pidfd_send_signal, handles[i], SIGKILL, NULL, 0);
+            process_signal(handles[i], SIGKILL);
 }
 
 static void await_and_close(struct watched *watched)

@@ -73,10 +73,8 @@ struct strings strings_joined(struct arena *arena, const struct strings *first,
                               const struct strings *second)
 {
     struct strings both = {0};
-    list_each (item, first)
-        strings_add(arena, &both, *item);
-    list_each (item, second)
-        strings_add(arena, &both, *item);
+    strings_add_all(arena, &both, *first);
+    strings_add_all(arena, &both, *second);
     return both;
 }
 
@@ -107,8 +105,7 @@ struct strings system_directories(struct arena *arena)
 static struct strings resolved(struct arena *arena, const struct strings *paths)
 {
     struct strings real = {0};
-    list_each (path, paths)
-        strings_add(arena, &real, path_resolve(arena, *path));
+    paths_add_resolved(arena, &real, paths);
     return real;
 }
 

@@ -9,14 +9,6 @@
 
 enum { LINE_WIDTH = 92 };
 
-static bool is_name(const char *text)
-{
-    const char *at = text;
-    while (isalnum((unsigned char)*at) || *at == '_')
-        at++;
-    return !*at && at != text && !isdigit((unsigned char)*text);
-}
-
 /* A character that a terminal would not show as itself is written as bash's $'\xNN'. */
 static const char *quote(struct arena *arena, const char *word)
 {
@@ -36,7 +28,7 @@ static const char *variable_at(struct arena *arena, const struct strings *argv, 
     const char *word = argv->items[i];
     *offset = 0;
     if (i >= 2 && text_equal(argv->items[i - 2], "--setenv"))
-        return is_name(argv->items[i - 1]) ? argv->items[i - 1] : NULL;
+        return text_is_variable_name(argv->items[i - 1]) ? argv->items[i - 1] : NULL;
     const char *start = text_after(word, "--env=") ?: text_after(word, "--setenv=") ?: word;
     start = text_after(start, "-e") ?: start;
     const char *equals = strchr(start, '=');
@@ -44,7 +36,7 @@ static const char *variable_at(struct arena *arena, const struct strings *argv, 
         return NULL;
     *offset = (size_t)(equals + 1 - word);
     const char *name = arena_strndup(arena, start, (size_t)(equals - start));
-    return is_name(name) ? name : NULL;
+    return text_is_variable_name(name) ? name : NULL;
 }
 
 struct strings shown_argv(struct correction *correction, const struct strings *argv)

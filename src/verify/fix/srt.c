@@ -2,6 +2,7 @@
  *
  * srt reads one file, so its settings are the user's own with changes. Claude Code merges several,
  * so its settings are additions to those. */
+#include "lib/json.h"
 #include "lib/path.h"
 #include "lib/project_file.h"
 #include "lib/text.h"
@@ -33,10 +34,7 @@ static json_t *list_in(json_t *parent, const char *name)
 static bool add_once(json_t *list, json_t *value)
 {
     json_auto_t *owned = value;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), owned))
-            return false;
-    return json_array_append(list, owned) == 0;
+    return !json_array_has(list, owned) && json_array_append(list, owned) == 0;
 }
 
 static bool add_path(json_t *filesystem, const char *key, const char *path)

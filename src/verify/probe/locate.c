@@ -4,6 +4,7 @@
  * directories are remembered as an alias, and later paths are translated through it. */
 #include "verify/probe/locate.h"
 
+#include "lib/file.h"
 #include "lib/path.h"
 
 #include <fcntl.h>
@@ -135,8 +136,7 @@ bool locate_root_above(void)
 {
     struct stat root;
     struct stat above;
-    return stat("/", &root) == 0 && stat("/..", &above) == 0 &&
-           (root.st_dev != above.st_dev || root.st_ino != above.st_ino);
+    return stat("/", &root) == 0 && stat("/..", &above) == 0 && !is_same_file(&root, &above);
 }
 
 static struct mount_lookup *lookup_for(struct probe *probe, const char *tail)

@@ -121,19 +121,19 @@ static int mirror_directory(const struct mirror *mirror, const struct lender_dir
             if (!is_borrowed(*name, !depth))
                 continue;
             strings_add(&scratch, &all, *name);
-            if (!depth && !names_have(&ours, *name) &&
+            if (!depth && !sorted_strings_have(&ours, *name) &&
                 borrow_file(mirror, lenders->dirs[i], to, *name) < 0)
                 return -1;
         }
     }
     /* Packs may come into being while the loose objects are being linked. */
-    names_sort(&all);
+    strings_sort(&all);
     list_each (name, &all)
         if (depth && (name == all.items || !text_equal(name[-1], *name)) &&
             mirror_below(mirror, lenders, to, *name, depth - 1) < 0)
             return -1;
     list_each (name, &ours)
-        if (mirror->prunes && !names_have(&all, *name) && tree_remove(to, *name) < 0)
+        if (mirror->prunes && !sorted_strings_have(&all, *name) && tree_remove(to, *name) < 0)
             return -1;
     return 0;
 }

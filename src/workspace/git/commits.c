@@ -176,8 +176,7 @@ static bool attribute(struct commit_graph *graph, struct git_change *change)
             strings_add(arena, &change->commits,
                         arena_printf(arena, "%.7s %s", commit->id, commit->subject));
         commit->is_counted = true;
-        list_each (parent, &commit->parents)
-            strings_add(arena, &queue, *parent);
+        strings_add_all(arena, &queue, commit->parents);
     }
     return moves_forward;
 }

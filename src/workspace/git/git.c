@@ -33,8 +33,7 @@ static struct strings agent_writable(const struct git *git)
 {
     struct strings writable = {0};
     strings_add(git->arena, &writable, git->base->record->root);
-    list_each (place, &git->base->record->writable)
-        strings_add(git->arena, &writable, *place);
+    strings_add_all(git->arena, &writable, git->base->record->writable);
     return writable;
 }
 
@@ -62,16 +61,6 @@ static void set_variable(struct arena *arena, struct strings *all, const char *n
 {
     if (value)
         strings_add(arena, all, arena_printf(arena, "%s=%s", name, value));
-}
-
-static void override_variable(struct arena *arena, struct strings *all, const char *variable)
-{
-    list_each (other, all)
-        if (strncmp(*other, variable, strcspn(variable, "=") + 1) == 0) {
-            *other = variable;
-            return;
-        }
-    strings_add(arena, all, variable);
 }
 
 static struct strings user_environment(const struct git *git)
@@ -109,7 +98,7 @@ static struct strings environment(const struct git *git, const struct git_call *
                             "GIT_COMMITTER_EMAIL=stockade@localhost",
                             " ");
     list_each (variable, &call->variables)
-        override_variable(arena, &all, *variable);
+        strings_assign(arena, &all, *variable);
     set_variable(arena, &all, "GIT_DIR", git_dir);
     set_variable(arena, &all, "GIT_COMMON_DIR", call->place == GIT_PROJECT ? git->common : place);
     set_variable(arena, &all, "GIT_INDEX_FILE", call->index);
@@ -213,8 +202,7 @@ static int make_walls(const struct git *git, const struct git_call *call,
     strings_add(arena, &readable, git->program);
     strings_add(arena, &readable, path_join(arena, prefix, "lib"));
     strings_add(arena, &readable, path_join(arena, prefix, "libexec"));
-    list_each (path, &git->readable)
-        strings_add(arena, &readable, *path);
+    strings_add_all(arena, &readable, git->readable);
     strings_add(arena, &readable, base->directory);
     strings_add(arena, &readable, record_path(base->record, STORE_DIRECTORY));
     strings_add(arena, &writable, record_path(base->record, SCRATCH_DIRECTORY));

@@ -222,7 +222,7 @@ static int edit_index(struct git *git, enum area_side side, const struct tree_ed
         }
         add_index_line(&additions, edit->new_mode, edit->new_id, stage, path);
         if (!stage && must_be_skipped(git, side, &skipped, path))
-            buffer_add(&to_skip, path, strlen(path) + 1);
+            buffer_add_field(&to_skip, path);
     }
     buffer_add(&removals, additions.data, additions.length);
     struct git_call update = {.words = GIT_WORDS("update-index", "-z", "--index-info"),

@@ -185,8 +185,7 @@ static int make_store(struct git *git)
                      arena_printf(arena, "%s/" BORROWED_DIRECTORY "/%s/objects",
                                   git->base->directory, git->label));
     add_if_directory(arena, &others, record_path(record, STORE_DIRECTORY "/first-format"));
-    list_each (other, &others)
-        strings_add(arena, &git->readable, *other);
+    strings_add_all(arena, &git->readable, others);
     scoped_fd run = open(record->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return set_alternates(git, run, tree_join(arena, STORE_DIRECTORY, git->label), &others);
 }

@@ -282,7 +282,7 @@ int repo_merge_refs(struct review *review, struct repo *repo, bool *moved_base, 
     bool same_branch = repo_is_on_same_branch(repo);
     if (same_branch && git_is_object_name(head_of(repo, SIDE_RUN)))
         strings_add(arena, &names, "HEAD");
-    names_sort(&names);
+    strings_sort(&names);
     list_each (name, &names)
         if ((name == names.items || !text_equal(name[-1], *name)) &&
             merge_ref(review, repo, *name, unsound, err) < 0)

@@ -62,15 +62,15 @@ static int compare_configs(void *context, struct buffer *out, struct error *err)
                 strings_add_new(&arena, &branches, setting->subsection);
     }
     bool same = !configs[1].problem && text_equal(buffer_text(&others[0]), buffer_text(&others[1]));
-    child_answer(out, same ? "same" : "differs");
+    buffer_add_field(out, same ? "same" : "differs");
     list_each (branch, &branches) {
         const char *before = upstream_in(&arena, &configs[0], *branch);
         const char *after = upstream_in(&arena, &configs[1], *branch);
         if (text_equal(before, after))
             continue;
-        child_answer(out, *branch);
-        child_answer(out, before);
-        child_answer(out, after);
+        buffer_add_field(out, *branch);
+        buffer_add_field(out, before);
+        buffer_add_field(out, after);
     }
     return 0;
 }
@@ -110,7 +110,7 @@ int repo_merge_upstreams(struct review *review, struct repo *repo, struct error 
     int result = is_read ? child_run(&job, &out, err) : 0;
     buffer_free(&pair.base);
     buffer_free(&pair.run);
-    struct strings answers = child_answers(git->arena, &out);
+    struct strings answers = buffer_fields(git->arena, &out);
     if (result < 0 || !answers.count)
         return result;
     config->dropped = text_equal(answers.items[0], "same");

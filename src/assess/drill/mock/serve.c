@@ -32,9 +32,7 @@ static void note_request(const struct service *service, struct arena *arena, con
 {
     json_t *headers = json_object();
     list_each (header, &head->headers) {
-        char *name = arena_strdup(arena, header->name);
-        for (char *c = name; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
+        char *name = text_lower(arena_strdup(arena, header->name));
         json_object_set_new(headers, name, audit_text(header->value));
     }
     /* A NUL must not hide what follows it. */

@@ -99,8 +99,7 @@ static int start_agent(struct agent_relay *relay, const struct preset *agent, ch
     struct strings variables = expand(relay, agent->own_sandbox.variables);
     struct strings argv =
         expand(relay, arena_printf(arena, "%s %s", agent->name, agent->own_sandbox.flags));
-    list_each (flag, &settings.flags)
-        strings_add(arena, &argv, *flag);
+    strings_add_all(arena, &argv, settings.flags);
     strings_add(arena, &argv, "--");
     strings_add(arena, &argv, PROMPT);
     strings_add(arena, &variables, "NO_PROXY=127.0.0.1");

@@ -12,6 +12,7 @@
 #include "lib/text.h"
 #include "policy/org.h"
 #include "policy/preset.h"
+#include "policy/preset_advice.h"
 #include "policy/user_layer.h"
 #include "sandbox/agent_approvals.h"
 #include "sandbox/conversation.h"

@@ -7,6 +7,7 @@
 #include "lib/text.h"
 #include "policy/agent_home.h"
 #include "policy/preset.h"
+#include "policy/provider.h"
 #include "policy/user_layer.h"
 #include "run/project.h"
 

@@ -4,12 +4,12 @@
 #include "policy/preset.h"
 
 #include "lib/path.h"
-#include "lib/project_file.h"
-#include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/yaml_write.h"
 #include "policy/agent_home.h"
 #include "policy/package_caches.h"
+#include "policy/preset_advice.h"
+#include "policy/provider.h"
 #include "policy/tier.h"
 #include "policy/writes.h"
 
@@ -38,98 +38,14 @@ static struct strings split_list(struct arena *arena, const char *list)
     return strings_split(arena, list ?: "", " ");
 }
 
-static const char *set_by_policy(const struct policy *policy, const char *name)
-{
-    const char *value = NULL;
-    list_each (entry, &policy->environment.set)
-        if (text_after(*entry, name) && (*entry)[strlen(name)] == '=')
-            value = *entry + strlen(name) + 1;
-    return value;
-}
-
-static bool is_brokered(const struct policy *policy, const char *key)
-{
-    list_each (credential, &policy->credentials)
-        if (key && text_equal(credential->env, key))
-            return true;
-    return false;
-}
-
-static const char *exported(const char *name)
-{
-    const char *value = name ? getenv(name) : NULL;
-    return value && *value ? value : NULL;
-}
-
-/* A provider as this user has it. A key that is meant for a company's own endpoint must not go to
- * the maker's, wherever that endpoint is named. */
-struct chosen_provider {
-    struct provider provider; /* with the `key` and the `base` that are in use */
-    const char *url;          /* NULL for the maker's */
-    const char *users_url;    /* the same, without what the policy sets */
-    const char *unclear;      /* a settings file that names an endpoint in some other way */
-    const char *region;       /* if it is the provider's cloud; else NULL */
-    bool has_key;
-};
-
-/* NULL unless the user has chosen the cloud, and has a key that can be brokered. */
-static const char *cloud_region(const struct policy *policy, const struct provider_cloud *cloud)
-{
-    const char *choice = exported(cloud->chosen_by);
-    if (!choice || text_among(choice, "0 false no off") ||
-        !(exported(cloud->key) || is_brokered(policy, cloud->key)))
-        return NULL;
-    return exported(cloud->region) ?: cloud->usual_region;
-}
-
-static struct provider in_cloud(struct arena *arena, const struct provider *usual,
-                                const char *region)
-{
-    const struct provider_cloud *cloud = &usual->cloud;
-    return (struct provider){.host = arena_printf(arena, cloud->host, region),
-                             .api = usual->api,
-                             .key = cloud->key,
-                             .base = cloud->base,
-                             .path = usual->path,
-                             .setting = cloud->setting,
-                             .cloud = *cloud};
-}
-
-static struct chosen_provider choose(struct arena *arena, const struct preset *preset,
-                                     const struct policy *policy, const struct provider *makers)
-{
-    const char *region = cloud_region(policy, &makers->cloud);
-    const struct provider offered = region ? in_cloud(arena, makers, region) : *makers;
-    const struct provider *usual = &offered;
-    struct chosen_provider chosen = {.provider = offered, .region = region};
-    struct provider *provider = &chosen.provider;
-    if (usual->other_base &&
-        (set_by_policy(policy, usual->other_base) || exported(usual->other_base)))
-        provider->base = usual->other_base;
-    if (usual->other_key && !is_brokered(policy, usual->key) &&
-        (is_brokered(policy, usual->other_key) ||
-         (exported(usual->other_key) && !exported(usual->key))))
-        provider->key = usual->other_key;
-    chosen.users_url = exported(provider->base);
-    if (!chosen.users_url) {
-        const struct own_endpoint own = agent_home_endpoint(arena, preset, usual);
-        chosen.users_url = own.url;
-        chosen.unclear = own.unclear;
-        provider->key = own.key ?: provider->key;
-    }
-    const char *url = set_by_policy(policy, provider->base) ?: chosen.users_url;
-    chosen.url = url && *url ? url : NULL;
-    chosen.has_key = exported(provider->key) || is_brokered(policy, provider->key);
-    return chosen;
-}
-
 bool preset_logs_in(const struct preset *preset, const struct policy *policy)
 {
     scoped_arena scratch = {0};
     for (const struct provider *provider = preset->providers; provider->host; provider++)
-        if (is_brokered(policy, choose(&scratch, preset, policy, provider).provider.key))
+        if (policy_brokers(policy,
+                           provider_choose(&scratch, preset, policy, provider).provider.key))
             return false;
-    return !preset->login_token || !is_brokered(policy, preset->login_token);
+    return !preset->login_token || !policy_brokers(policy, preset->login_token);
 }
 
 bool preset_keeps_state(const struct policy *policy)
@@ -148,81 +64,6 @@ bool preset_copies_personal(const struct policy *policy)
     return !policy->agent.no_personal && preset_keeps_state(policy);
 }
 
-/* The provider's host under this value of its variable, which may be NULL. */
-static int provider_host(struct arena *arena, const struct provider *provider, const char *url,
-                         struct endpoint *host, struct error *err)
-{
-    *host = (struct endpoint){.host = provider->host, .port = 443};
-    if (!url || !*url)
-        return 0;
-    struct url parts = url_split(arena, url);
-    /* The URL is not quoted: it may hold a password. */
-    if (strpbrk(url, "\"\\ @") || endpoint_from_url(arena, &parts, host, err) < 0)
-        return fail(err, "%s is not a URL such as https://models.test/v1; correct or unset it",
-                    provider->base);
-    return 0;
-}
-
-bool preset_is_steered(const struct preset *preset, const struct policy *policy)
-{
-    for (const struct provider *provider = preset->providers; provider->host; provider++)
-        if (set_by_policy(policy, provider->base) ||
-            (provider->other_base && set_by_policy(policy, provider->other_base)) ||
-            (cloud_region(policy, &provider->cloud) && set_by_policy(policy, provider->cloud.base)))
-            return true;
-    return false;
-}
-
-/* A proxy can read plain HTTP, and TLS if it has the key of a CA that is trusted. */
-static bool proxy_can_read(struct arena *arena, const struct policy *policy, const char *url)
-{
-    if (!policy->network.proxy || text_equal(policy->network.proxy, "none"))
-        return false;
-    if (url && strncasecmp(url, "http:", strlen("http:")) == 0)
-        return true;
-    list_each (path, &policy->network.ca)
-        if (project_holding(arena, policy->root, path_resolve(arena, *path)))
-            return true;
-    return false;
-}
-
-/* Where the user's key or login goes is for the user to say: by their own variable, by a policy
- * that lies in no project, or by trusting a credential that names the host. A variable or a proxy
- * that a project's policy sets is none of these. */
-static int check_destination(struct arena *arena, const struct policy *policy,
-                             const struct chosen_provider *chosen, const struct endpoint *host,
-                             struct error *err)
-{
-    const struct provider *provider = &chosen->provider;
-    if (!policy->path || !project_holding(arena, policy->root, policy->path))
-        return 0;
-    list_each (credential, &policy->credentials)
-        if (text_equal(credential->env, provider->key) && endpoints_match(&credential->hosts, host))
-            return 0;
-    /* The project's text is the first. Those after it are the user's own. */
-    struct policy first = *policy, project;
-    first.texts.count = 1;
-    if (policy_copy(arena, &first, &project, err) < 0)
-        return -1;
-    if (proxy_can_read(arena, &project, chosen->url))
-        return fail(err,
-                    "the policy's proxy could read your key or login, over plain HTTP or with the "
-                    "project's own CA; if you want that, list %s under `credentials`",
-                    provider->key);
-    struct endpoint users;
-    if (!set_by_policy(&project, provider->base))
-        return 0;
-    if (provider_host(arena, provider, chosen->users_url, &users, err) < 0)
-        return -1;
-    if (endpoint_is_same(&users, host))
-        return 0;
-    return fail(err,
-                "the policy's %s leads to %s, but a project cannot choose where your key or login "
-                "goes; if you want that host, export %s yourself, or list %s under `credentials` "
-                "with it",
-                provider->base, endpoint_text(arena, host), provider->base, provider->key);
-}
-
 /* The policy text that is being added, a list for each key. */
 struct addition {
     struct arena *arena;
@@ -236,7 +77,8 @@ static void add_variable(struct addition *more, const char *name, const char *va
     struct arena *arena = more->arena;
     if (text_after(value, "~/"))
         value = path_join(arena, user_home(arena), value + 2);
-    if (!set_by_policy(more->policy, name) && !strings_have(&more->policy->environment.pass, name))
+    if (!policy_variable(more->policy, name) &&
+        !strings_have(&more->policy->environment.pass, name))
         strings_add(arena, &more->variables,
                     arena_printf(arena, "%s: %s", name, yaml_string(arena, value)));
 }
@@ -323,19 +165,19 @@ static int add_provider(struct addition *more, const struct chosen_provider *cho
     struct endpoint host;
     const struct provider *provider = &chosen->provider;
     const char *url = chosen->url;
-    if (chosen->unclear && !url && chosen->has_key && !is_brokered(more->policy, provider->key))
+    if (chosen->unclear && !url && chosen->has_key && !policy_brokers(more->policy, provider->key))
         return fail(err,
                     "%s names an endpoint that Stockade cannot make out, so %s is sent nowhere; "
                     "export %s with the URL that the key is for",
                     chosen->unclear, provider->key, provider->base);
     if ((chosen->region && add_cloud(more, chosen, err) < 0) ||
         provider_host(arena, provider, url, &host, err) < 0 ||
-        check_destination(arena, more->policy, chosen, &host, err) < 0)
+        provider_check_destination(arena, more->policy, chosen, &host, err) < 0)
         return -1;
     if (url)
         add_variable(more, provider->base, url);
     const char *text = add_model(more, &host, provider->api, root_of(arena, chosen));
-    if (with_key && !is_brokered(more->policy, provider->key))
+    if (with_key && !policy_brokers(more->policy, provider->key))
         strings_add(
             arena, &more->credentials,
             arena_printf(arena, "{env: %s, hosts: [%s]}", yaml_string(arena, provider->key), text));
@@ -347,12 +189,13 @@ static int add_login(struct addition *more, const struct preset *preset, struct 
     struct strings keys = {0};
     struct strings hosts = split_list(more->arena, preset->login_hosts);
     for (const struct provider *provider = preset->providers; provider->host; provider++) {
-        const struct chosen_provider chosen = choose(more->arena, preset, more->policy, provider);
+        const struct chosen_provider chosen =
+            provider_choose(more->arena, preset, more->policy, provider);
         strings_add(more->arena, &keys, chosen.provider.key);
         if (add_provider(more, &chosen, false, err) < 0)
             return -1;
     }
-    if (preset->login_token && is_brokered(more->policy, preset->login_token))
+    if (preset->login_token && policy_brokers(more->policy, preset->login_token))
         return 0;
     if (!hosts.count || !preset_keeps_state(more->policy))
         return fail(err, "%s needs an API key%s; set %s, or add one to the policy's `credentials`",
@@ -373,7 +216,8 @@ static int add_providers(struct addition *more, const struct preset *preset, boo
 {
     bool any = false;
     for (const struct provider *provider = preset->providers; provider->host; provider++) {
-        const struct chosen_provider chosen = choose(more->arena, preset, more->policy, provider);
+        const struct chosen_provider chosen =
+            provider_choose(more->arena, preset, more->policy, provider);
         if (!chosen.has_key)
             continue;
         any = true;
@@ -383,7 +227,7 @@ static int add_providers(struct addition *more, const struct preset *preset, boo
     if (any)
         return 0;
     const struct chosen_provider usual =
-        choose(more->arena, preset, more->policy, preset->providers);
+        provider_choose(more->arena, preset, more->policy, preset->providers);
     return keyless ? add_provider(more, &usual, true, err) : add_login(more, preset, err);
 }
 
@@ -442,35 +286,13 @@ static void add_state(struct addition *more, const struct preset *preset)
     list = split_list(arena,
                       arena_printf(arena, "%s EDITOR VISUAL TERM_PROGRAM", preset->passed ?: ""));
     list_each (name, &list)
-        if (exported(*name))
-            add_variable(more, *name, exported(*name));
+        if (exported_variable(*name))
+            add_variable(more, *name, exported_variable(*name));
     if (more->credentials.count || !preset_shares_login(preset, more->policy))
         return;
     strings_add(arena, &more->keep, "~/" AGENT_LOGIN);
     if (preset->login_variable)
         add_variable(more, preset->login_variable, "~/" AGENT_LOGIN);
-}
-
-static const char *how_to_pass(struct arena *arena, const struct preset *preset, const char *name)
-{
-    const struct provider_cloud *cloud = &preset->providers->cloud;
-    if (text_equal(name, cloud->chosen_by ?: ""))
-        return arena_printf(arena, "export %s too, since only such a key can be brokered",
-                            cloud->key);
-    return name_suggests_secret(name, strlen(name)) ? "list it under `credentials`, with its hosts"
-                                                    : "list it under environment.pass";
-}
-
-static void mention_withheld(struct arena *arena, const struct preset *preset,
-                             const struct policy *policy, struct strings *notices)
-{
-    struct strings names = split_list(arena, preset->withheld);
-    list_each (name, &names)
-        if (exported(*name) && !is_brokered(policy, *name) && !set_by_policy(policy, *name) &&
-            !strings_have(&policy->environment.pass, *name))
-            strings_add(arena, notices,
-                        arena_printf(arena, "%s is set, but %s does not get it; if it should, %s",
-                                     *name, preset->title, how_to_pass(arena, preset, *name)));
 }
 
 int preset_apply(struct arena *arena, const struct preset *preset, bool keyless,
@@ -500,63 +322,8 @@ int preset_apply(struct arena *arena, const struct preset *preset, bool keyless,
     if (adds && policy_parse(arena, arena_printf(arena, "--agent %s", preset->name), &text, policy,
                              err) < 0)
         return -1;
-    mention_withheld(arena, preset, policy, notices);
+    preset_mention_withheld(arena, preset, policy, notices);
     return 0;
-}
-
-const char *preset_login_advice(struct arena *arena, const struct preset *preset,
-                                const struct policy *policy)
-{
-    bool shared = preset_shares_login(preset, policy);
-    return arena_printf(arena,
-                        "%s is not set, so %s uses a login of its own, which it can read. "
-                        "Log in once for %s: stockade run --agent %s%s%s",
-                        choose(arena, preset, policy, preset->providers).provider.key,
-                        preset->title, shared ? "all your projects" : "this project", preset->name,
-                        *preset->login ? " -- " : "", preset->login);
-}
-
-static const char *briefing_on_hosts(struct arena *arena, const struct policy *policy)
-{
-    const struct preset *preset = policy->agent.preset;
-    struct strings hosts = {0};
-    list_each (host, &policy->network.allow)
-        if (!text_equal(host->host, preset && preset->greeted ? preset->greeted : ""))
-            strings_add(arena, &hosts, endpoint_text(arena, host));
-    if (policy->network.unlisted == UNLISTED_READ)
-        strings_add(arena, &hosts, "and, to read, other public web sites");
-    const char *others = "A 403 from the proxy, or a name that does not resolve, means that the "
-                         "host is not allowed: ask the user to run `stockade allow HOST`.";
-    if (policy->network.unlisted == UNLISTED_ASK)
-        others = "If you need another host, just use it: the user is asked.";
-    return arena_printf(arena, "You can reach %s. %s", strings_join(arena, &hosts, ", "), others);
-}
-
-const char *preset_briefing(struct arena *arena, const struct policy *policy)
-{
-    static const char *const changes[] = {
-        [WORKSPACE_STAGED] = "Your changes to the project are private until the user applies them.",
-        [WORKSPACE_LIVE] = "Your changes to the project take effect immediately.",
-        [WORKSPACE_READ_ONLY] = "The project is read-only.",
-    };
-    return arena_printf(
-        arena,
-        "# You are in a Stockade sandbox\n\n"
-        "- %s The user's other files are not here. If you need one, ask the user to run "
-        "`stockade allow --file PATH`.\n"
-        "- A .env file that looks empty is hidden, and cannot be handed in. Tell the user which "
-        "variables you need.\n"
-        "- To show the user a server of yours, ask them to run `stockade allow --publish PORT`.\n"
-        "- %s\n"
-        "- A request that hangs, such as a push or one to a new host, may be waiting for the "
-        "user's approval. Say so, and wait.\n"
-        "- Keys in your variables are placeholders, which work as they are.%s\n"
-        "- A refusal that starts with \"Stockade:\" is the user's policy. Do not work around it; "
-        "tell the user what you need, and why.\n",
-        changes[policy->workspace.mode], briefing_on_hosts(arena, policy),
-        policy->worksheet.given
-            ? ""
-            : " If git wants a login, `stockade init` can give later runs the user's.");
 }
 
 int preset_grants(struct arena *arena, const struct preset *preset, const struct policy *policy,
@@ -584,27 +351,4 @@ int preset_ask_at_the_wall(struct arena *arena, const struct preset *preset, str
     buffer_printf(&text, "version: 1\nnetwork: {%signore: %s}\n", unlisted,
                   yaml_strings(arena, &chatter));
     return policy_parse(arena, arena_printf(arena, "--agent %s", preset->name), &text, policy, err);
-}
-
-const char *preset_login_warning(struct arena *arena, const struct preset *preset,
-                                 const struct policy *policy)
-{
-    if (!preset_logs_in(preset, policy))
-        return NULL;
-    return arena_printf(arena,
-                        "%s holds its own login, in its private state. That is not brokered: the "
-                        "agent and its commands can read it, and `kill` does not revoke it.",
-                        preset->title);
-}
-
-struct strings preset_key_flags(struct arena *arena, const struct preset *preset,
-                                const struct policy *policy)
-{
-    if (!preset->key_flags || preset_logs_in(preset, policy))
-        return (struct strings){0};
-    const struct chosen_provider chosen = choose(arena, preset, policy, preset->providers);
-    const struct provider *provider = &chosen.provider;
-    const char *url =
-        chosen.url ?: arena_printf(arena, "https://%s%s", provider->host, provider->path);
-    return split_list(arena, arena_printf(arena, preset->key_flags, provider->key, url));
 }

@@ -20,16 +20,11 @@ int preset_grants(struct arena *arena, const struct preset *preset, const struct
  * mentioned. */
 int preset_ask_at_the_wall(struct arena *arena, const struct preset *preset, struct policy *policy,
                            bool attended, struct error *err);
-/* Whether the policy sets a variable that names the URL of one of its providers. */
-bool preset_is_steered(const struct preset *preset, const struct policy *policy);
 /* The command to run. `argv` is a whole command, or only the agent's arguments. `flags` go before
  * those. */
 struct strings preset_command(struct arena *arena, const struct preset *preset,
                               const struct policy *policy, const struct strings *flags,
                               const struct strings *argv);
-/* The flags that tell it of a brokered key. */
-struct strings preset_key_flags(struct arena *arena, const struct preset *preset,
-                                const struct policy *policy);
 /* Whether `argv` starts a conversation, and not a login, say, or another program. */
 bool preset_converses(struct arena *arena, const struct preset *preset, const struct strings *argv);
 /* The same, and it leaves open which conversation. */
@@ -44,16 +39,8 @@ bool preset_keeps_state(const struct policy *policy);
 /* Whether the policy brokers none of its keys, so that it has to log in, and holds that login. */
 bool preset_logs_in(const struct preset *preset, const struct policy *policy);
 bool preset_shares_login(const struct preset *preset, const struct policy *policy);
-/* Tells the user how to log in. */
-const char *preset_login_advice(struct arena *arena, const struct preset *preset,
-                                const struct policy *policy);
 /* Whether the user's own instructions, skills, commands and settings are copied in. */
 bool preset_copies_personal(const struct policy *policy);
-/* What the agent is told of where it is, in Markdown. */
-const char *preset_briefing(struct arena *arena, const struct policy *policy);
-/* What a report should say of that login; NULL if the agent holds none. */
-const char *preset_login_warning(struct arena *arena, const struct preset *preset,
-                                 const struct policy *policy);
 /* Fails unless the agent's program is on PATH. */
 int preset_need_program(struct arena *arena, const struct preset *preset, struct error *err);
 /* A launcher that runs a command in the agent's own sandbox. `relay` is the program that drives the

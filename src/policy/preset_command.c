@@ -5,6 +5,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "policy/agent_home.h"
+#include "policy/provider.h"
 
 static bool starts_with_program(struct arena *arena, const struct preset *preset,
                                 const struct strings *argv)
@@ -51,6 +52,19 @@ static void add_codex_servers(struct arena *arena, const struct policy *policy,
     }
 }
 
+/* The flags that tell it of a brokered key. */
+static struct strings key_flags(struct arena *arena, const struct preset *preset,
+                                const struct policy *policy)
+{
+    if (!preset->key_flags || preset_logs_in(preset, policy))
+        return (struct strings){0};
+    const struct chosen_provider chosen = provider_choose(arena, preset, policy, preset->providers);
+    const struct provider *provider = &chosen.provider;
+    const char *url =
+        chosen.url ?: arena_printf(arena, "https://%s%s", provider->host, provider->path);
+    return strings_split(arena, arena_printf(arena, preset->key_flags, provider->key, url), " ");
+}
+
 struct strings preset_command(struct arena *arena, const struct preset *preset,
                               const struct policy *policy, const struct strings *flags,
                               const struct strings *argv)
@@ -61,7 +75,7 @@ struct strings preset_command(struct arena *arena, const struct preset *preset,
     struct strings command = {0};
     strings_add(arena, &command, preset->name);
     strings_add_all(arena, &command, strings_split(arena, preset->flags ?: "", " "));
-    strings_add_all(arena, &command, preset_key_flags(arena, preset, policy));
+    strings_add_all(arena, &command, key_flags(arena, preset, policy));
     if (!policy->nesting)
         strings_add_all(arena, &command, strings_split(arena, preset->unnested_flags ?: "", " "));
     if (policy->agent.preset && preset_copies_personal(policy))

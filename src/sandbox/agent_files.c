@@ -12,6 +12,7 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "policy/agent_home.h"
+#include "policy/briefing.h"
 #include "policy/org.h"
 #include "policy/preset.h"
 #include "sandbox/plan.h"
@@ -211,7 +212,7 @@ static void add_instructions(struct agent_copier *copier)
     const char *name = copier->preset->home.instructions;
     const char *own = preset_copies_personal(plan->policy) ? text_of(copier, name) : NULL;
     const char *briefing =
-        plan->policy->agent.no_briefing ? "" : preset_briefing(plan->arena, plan->policy);
+        plan->policy->agent.no_briefing ? "" : agent_briefing(plan->arena, plan->policy);
     if (!own && !*briefing)
         return;
     add_copy(copier, name, own ? arena_printf(plan->arena, "%s\n%s", own, briefing) : briefing,

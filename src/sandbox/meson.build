@@ -15,6 +15,7 @@ sandbox_sources = files(
   'identity.c',
   'kept.c',
   'landlock.c',
+  'missing.c',
   'resource_limits.c',
   'listeners.c',
   'netlink.c',

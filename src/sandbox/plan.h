@@ -138,6 +138,8 @@ void plan_hardware(struct sandbox_plan *plan);
 void plan_devices_in(struct sandbox_plan *plan, const char *directory, const char *why);
 /* Whether it selects a toolchain, and so is passed on as it is. */
 bool is_toolchain_variable(const char *name);
+struct strings toolchain_path_directories(const struct sandbox_plan *plan);
+bool toolchain_is_of_windows(const char *directory);
 void plan_toolchains(struct sandbox_plan *plan);
 /* Tells the user of programs and links that work outside, but not inside. */
 void plan_report_missing(struct sandbox_plan *plan);

@@ -334,7 +334,7 @@ static void show_program_directory(struct toolchain_search *search, const char *
 }
 
 /* WSL puts Windows' own directories on PATH. Their programs cannot run in a sandbox. */
-static bool is_of_windows(const char *directory)
+bool toolchain_is_of_windows(const char *directory)
 {
     return getenv("WSL_DISTRO_NAME") && fnmatch("/mnt/[a-z]/*", directory, 0) == 0;
 }
@@ -448,7 +448,7 @@ static void show_version_files(struct toolchain_search *search)
 }
 
 /* bash expands a ~ that was quoted when PATH was set. */
-static struct strings path_directories(const struct sandbox_plan *plan)
+struct strings toolchain_path_directories(const struct sandbox_plan *plan)
 {
     struct strings directories = strings_split(plan->arena, getenv("PATH") ?: "", ":");
     list_each (directory, &directories)
@@ -476,7 +476,7 @@ void plan_toolchains(struct sandbox_plan *plan)
                                       .home = path_resolve(arena, plan->home),
                                       .state = path_resolve(arena, state_directory(arena))};
     search.private_places = private_places(arena, plan->home);
-    struct strings directories = path_directories(plan);
+    struct strings directories = toolchain_path_directories(plan);
     struct strings variables = strings_split(arena, location_variables, " ");
     list_each (name, &variables) {
         const char *prefix = getenv(*name);
@@ -487,7 +487,7 @@ void plan_toolchains(struct sandbox_plan *plan)
     strings_add(arena, &venvs, path_join(arena, plan->policy->root, ".venv"));
     strings_add(arena, &venvs, path_join(arena, plan->policy->root, "venv"));
     list_each (entry, &directories) {
-        if (**entry != '/' || is_of_windows(*entry) || !path_is_directory(*entry))
+        if (**entry != '/' || toolchain_is_of_windows(*entry) || !path_is_directory(*entry))
             continue;
         const char *directory = path_clean(arena, "/", *entry);
         if (path_within_any(directory, &plan->changeable))
@@ -499,76 +499,4 @@ void plan_toolchains(struct sandbox_plan *plan)
     show_hoisted_packages(&search);
     if (search.has_version_manager)
         show_version_files(&search);
-}
-
-static bool is_shown(const struct sandbox_plan *plan, const char *path)
-{
-    return plan_host_mount(plan, path_resolve(plan->arena, path));
-}
-
-static bool has_replacement(const struct sandbox_plan *plan, const char *name)
-{
-    struct strings directories = path_directories(plan);
-    list_each (directory, &directories) {
-        const char *path = path_join(plan->arena, *directory, name);
-        if (*path == '/' && access(path, X_OK) == 0 && is_shown(plan, path))
-            return true;
-    }
-    return false;
-}
-
-/* A shell passes over a program that is missing, and takes the next of that name on PATH. */
-static void report_missing_programs(struct sandbox_plan *plan, const char *directory)
-{
-    struct arena *arena = plan->arena;
-    const char *real = path_resolve(arena, directory);
-    const struct plan_mount *mount = plan_host_mount(plan, real);
-    /* The search has followed every link in these. */
-    if (mount && !mount->owners)
-        return;
-    /* show_project_python() has said its word on that. */
-    bool is_venv = path_is_file(path_join(arena, directory, "../pyvenv.cfg"));
-    struct strings entries = directory_entries(arena, directory);
-    list_each (entry, &entries) {
-        const char *path = path_join(arena, directory, *entry);
-        if (!path_is_file(path) || access(path, X_OK) < 0 || is_shown(plan, path) ||
-            !has_replacement(plan, *entry) || (text_after(*entry, "python") && is_venv))
-            continue;
-        plan_notify(plan,
-                    "%s is on PATH but not in the sandbox, so another %s runs in its place; "
-                    "if it is intended, list %s under filesystem.read",
-                    path, *entry, path_resolve(arena, path));
-        return;
-    }
-}
-
-/* Only at the top, where people link shared data and settings. */
-static void report_links_out(struct sandbox_plan *plan)
-{
-    struct arena *arena = plan->arena;
-    struct strings dangling = {0};
-    scoped_dir dir = opendir(plan->policy->root);
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        if (entry->d_type != DT_LNK)
-            continue;
-        const char *path = path_join(arena, plan->policy->root, entry->d_name);
-        if (path_is_directory(path) && !is_shown(plan, path))
-            strings_add(arena, &dangling,
-                        arena_printf(arena, "%s -> %s", entry->d_name, path_resolve(arena, path)));
-    }
-    if (dangling.count)
-        plan_notify(
-            plan,
-            "links out of the workspace lead nowhere in the sandbox (%s); if one is needed, "
-            "list its target under filesystem.read",
-            text_list_some(arena, dangling));
-}
-
-void plan_report_missing(struct sandbox_plan *plan)
-{
-    struct strings directories = path_directories(plan);
-    list_each (directory, &directories)
-        if (**directory == '/' && !is_of_windows(*directory))
-            report_missing_programs(plan, *directory);
-    report_links_out(plan);
 }

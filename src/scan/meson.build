@@ -78,6 +78,7 @@ scanner_sources = files(
   'scanner/masking.c',
   'scanner/occurrence.c',
   'scanner/profile.c',
+  'scanner/record.c',
   'scanner/repositories.c',
   'scanner/results.c',
   'scanner/seen.c',

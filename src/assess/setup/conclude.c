@@ -3,6 +3,7 @@
 
 #include "lib/text.h"
 #include "policy/package_caches.h"
+#include "policy/preset_advice.h"
 #include "policy/tier.h"
 
 static void add_agent_hosts(struct policy_draft *draft, const struct preset *preset,

@@ -37,5 +37,3 @@ struct examiner {
 
 struct examiner examiner_new(struct scan *scan);
 void examiner_free(struct examiner *examiner);
-/* Counts the finding as accepted, if it is. */
-bool baseline_accepts(const struct scan *scan, uint64_t fingerprint);

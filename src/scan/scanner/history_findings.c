@@ -1,5 +1,7 @@
 #include "scan/scanner/history_findings.h"
 
+#include "scan/scanner/record.h"
+
 #include <sys/param.h>
 
 enum { FIRST_CAPACITY = 64, KEPT_MAX = SCAN_LISTED_MAX };

@@ -2,7 +2,8 @@
 """Usage: scripts/lint_structure.py [SOURCE_DIRECTORY]
 
 Holds src/ to the rules that no compiler checks: includes follow the layers, the probe and process 1
-need only libc, a type's tag has one meaning, and programs are started by lib/spawn.c.
+need only libc, a type's tag has one meaning, programs are started by lib/spawn.c, and a header
+declares no function that only one file uses.
 """
 import collections
 import pathlib
@@ -34,6 +35,7 @@ MAY_EXECUTE = {
 INCLUDE = re.compile(r'^\s*#\s*include\s+(["<])([^">]+)[">]', re.M)
 COMMENT_OR_STRING = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.S)
 DEFINITION = re.compile(r"\b(?:struct|enum|union)\s+(?!LIST\b)(\w+)\s*(?:\{|LIST\()")
+PROTOTYPE = re.compile(r"^(?!static|typedef)[a-z][\w *]*[ *](\w+)\((?!\*)[^{;]*;", re.M)
 EXECUTION = re.compile(r"(?<![\w.>])(posix_spawnp?|f?exec(?:l[pe]?|v[pe]?|vpe|veat)|popen|system)\s*\("
                        r"|syscall\(\s*(SYS_execve(?:at)?)\b")
 
@@ -121,12 +123,27 @@ def check_executions(files):
                 yield name, line_of(match), f"start programs with lib/spawn.h, not with {match[1] or match[2]}"
 
 
+def check_prototypes(files, tests):
+    """The compiler reports a static function that nothing calls, so the rest must have a reason not to be static."""
+    code = {name: code_of(text) for name, text in files.items()}
+    mentions = collections.Counter()
+    for text in [*code.values(), *map(code_of, tests)]:
+        mentions.update(set(re.findall(r"\w+", text)))
+    for name, text in code.items():
+        for match in PROTOTYPE.finditer(text) if name.endswith(".h") else ():
+            used_here = len(re.findall(rf"\b{match[1]}\b", text)) > 1
+            if mentions[match[1]] + used_here < 3:  # the header, the definition and a caller
+                yield name, line_of(match), f"no other file uses {match[1]}; make it static, or remove it"
+
+
 def main():
     top = pathlib.Path(sys.argv[1] if len(sys.argv) > 1 else "src")
     layers = (top / "layers.txt").read_text().split()
     files = {str(path.relative_to(top)): path.read_text() for path in sorted(top.rglob("*"))
              if path.suffix in (".c", ".h", ".def")}
-    problems = [*check_layers(files, layers), *check_libc_only(files), *check_tags(files), *check_executions(files)]
+    tests = [path.read_text() for path in (top.parent / "tests").rglob("*.[ch]")]
+    problems = [*check_layers(files, layers), *check_libc_only(files), *check_tags(files), *check_executions(files),
+                *check_prototypes(files, tests)]
     for name, line, problem in sorted(problems):
         print(f"{top / name}:{line}: error: {problem}")
     return 1 if problems else 0

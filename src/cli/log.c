@@ -11,6 +11,7 @@
 #include "lib/text.h"
 #include "run/refused.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 enum log_output { LOG_AS_TEXT, LOG_AS_JSON, LOG_AS_CAST };
@@ -33,7 +34,7 @@ static void show(struct log_session *session, const json_t *event)
     if (session->format == LOG_AS_TEXT)
         log_format_event(&session->log_format, event, &session->out);
     else
-        json_print_line(event, 15, &session->out);
+        json_print_line(event, DBL_DIG, &session->out);
 }
 
 /* A refused approval comes with the action that it was for. */

@@ -81,6 +81,16 @@ structure() { /src/scripts/lint_structure.py src; }
   done
 }
 
+@test "a function that a header declares must be used by another file" {
+  put lib/a.h 'const char *a_name(int number);'
+  put lib/a.c 'const char *a_name(int number) { return a_name(number); }'
+  put cli/a.c '/* a_name(1) */'
+  run -1 structure
+  says 'src/lib/a.h:1: error: no other file uses a_name'
+  put cli/a.c 'int main(void) { a_name(1); }'
+  structure
+}
+
 assertions() { # LINE...
   printf '%s\n' '@test "a" {' "$@" '}' >suite.bats
   /src/scripts/lint_assertions.py suite.bats

@@ -6,8 +6,6 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#include <inttypes.h>
-
 enum { NAMED_MAX = 4, STATEMENTS_MAX = 8 };
 
 const char *const item_status_names[] = {"fail",     "unknown",        "missing", "pass",

@@ -1,6 +1,5 @@
 #include "gateway/model/usage.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -4,7 +4,6 @@
 #include "lib/text.h"
 #include "verify/fix/correction.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 enum { LINE_WIDTH = 92 };

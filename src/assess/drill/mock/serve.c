@@ -9,7 +9,6 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#include <ctype.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>

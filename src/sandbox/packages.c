@@ -4,6 +4,8 @@
 #include "sandbox/plan.h"
 #include "sandbox/registries.h"
 
+#include <fcntl.h>
+
 /* Where each lies in home, and the variable that moves it: to a file, or to a directory that takes
  * the place of the name's first part. Inside, each is in its usual place. */
 static const struct package_settings {
@@ -59,20 +61,46 @@ static void add_pnpm_store(struct sandbox_plan *plan)
 }
 
 /* Without its [tools], mise's shims run the system's programs. Its [env] often holds secrets. */
+static const char *mise_tools(struct sandbox_plan *plan, const char *text)
+{
+    const char *tools = text ? strstr(text, "[tools]") : NULL;
+    if (!tools)
+        return NULL;
+    const char *end = strstr(tools, "\n[") ?: strchr(tools, '\0');
+    return plan_redacted(plan, arena_printf(plan->arena, "%.*s\n", (int)(end - tools), tools));
+}
+
+/* Returns the highest directory that has such a file, or else the workspace. */
+static const char *add_mise_files_above(struct sandbox_plan *plan, const char *why)
+{
+    static const char *const names[] = {"mise.toml", ".mise.toml"};
+    const char *highest = plan->policy->root;
+    for (const char *directory = highest; directory[1];) {
+        directory = path_parent(plan->arena, directory);
+        for (size_t i = 0; i < COUNT(names); i++) {
+            const char *path = path_join(plan->arena, directory, names[i]);
+            /* A clone could make it a link to anywhere. */
+            if (!path_is_file(path) || path_link(plan->arena, AT_FDCWD, path))
+                continue;
+            const char *tools = mise_tools(plan, plan_read_settings(plan, path));
+            if (tools && plan_is_free(plan, path))
+                plan_put_file(plan, path, tools, why);
+            highest = directory;
+        }
+    }
+    return highest;
+}
+
 static void add_mise_tools(struct sandbox_plan *plan)
 {
-    struct arena *arena = plan->arena;
+    const char *why = "the versions that mise selects";
     const char *text = plan_read_settings(plan, host_path_of(plan, &mise_file));
-    const char *tools = text ? strstr(text, "[tools]") : NULL;
-    if (tools) {
-        const char *end = strstr(tools, "\n[") ?: strchr(tools, '\0');
-        tools = arena_printf(arena, "%.*s\n", (int)(end - tools), tools);
-        plan_home_file(plan, mise_file.name, plan_redacted(plan, tools),
-                       "the versions that mise selects");
-    }
+    const char *tools = mise_tools(plan, text);
+    if (tools)
+        plan_home_file(plan, mise_file.name, tools, why);
     /* Its record of trusted projects stays outside, and here there is nothing to protect. */
     if (text || strstr(getenv("PATH") ?: "", "/mise/"))
-        plan_set(plan, "MISE_TRUSTED_CONFIG_PATHS", plan->policy->root);
+        plan_set(plan, "MISE_TRUSTED_CONFIG_PATHS", add_mise_files_above(plan, why));
 }
 
 void plan_package_files(struct sandbox_plan *plan)

@@ -165,6 +165,11 @@ TOKEN=glpat-$(printf 'Ab3%.0s' 1 2 3 4 5 6)zz
   PATH=~/.local/share/pnpm:$PATH
   run -0 inside 'pnpm; grep -rs PRIVATE ~ || cat ~/.config/mise/config.toml'
   same $'[tools]\nnode = "22"' "$output"
+  put ../mise.toml '[env]' 'A = "PRIVATE"' '[tools]' 'go = "1.24"'
+  ln -s ~/.config/mise/config.toml ../.mise.toml
+  run -0 inside 'test ! -e ../.mise.toml && cat "$MISE_TRUSTED_CONFIG_PATHS/mise.toml"'
+  rm ../mise.toml ../.mise.toml
+  same $'[tools]\ngo = "1.24"' "$output"
 }
 
 @test "a host socket in a toolchain does not answer, and a granted one does" {

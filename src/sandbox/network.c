@@ -53,7 +53,20 @@ static void add_chromium_links(struct sandbox_plan *plan)
     }
 }
 
-/* `init` writes a budget whatever the answers, and says itself if it knows of no model. */
+static bool project_sets_budget(const struct policy *policy)
+{
+    scoped_arena scratch = {0};
+    scoped_buffer text = {0};
+    struct policy alone = {.root = policy->root};
+    if (!policy->path || !policy->texts.count)
+        return false;
+    buffer_add(&text, policy->texts.items->bytes, policy->texts.items->length);
+    return policy_parse(&scratch, policy->path, &text, &alone, &(struct error){0}) < 0 ||
+           budget_has_cap(&alone.budget);
+}
+
+/* `init` writes a budget whatever the answers, and says itself if it knows of no model. The user's
+ * default budget comes with every run, those that call no model included. */
 static bool budget_misses_its_models(const struct policy *policy)
 {
     if (!budget_has_cap(&policy->budget) || policy->models.count)
@@ -63,7 +76,7 @@ static bool budget_misses_its_models(const struct policy *policy)
             if (endpoints_match(&policy->network.allow,
                                 &(struct endpoint){.host = provider->host, .port = 443}))
                 return true;
-    return !policy->worksheet.given;
+    return !policy->worksheet.given && project_sets_budget(policy);
 }
 
 void plan_gateway_files(struct sandbox_plan *plan)

@@ -23,6 +23,15 @@ trusted() { printf '%s\n' 'version: 1' "$@" >stockade.yaml && stockade trust --y
   says "$OWN:2:1"
 }
 
+@test "a default budget is no cause for a warning in a run that calls no model" {
+  own 'budget: {tokens: 1000}' 'network: {allow: [api.test]}'
+  run -0 stockade run -- true
+  never_says 'has no effect'
+  trusted 'budget: {tokens: 1000}'
+  run -0 stockade run -- true
+  says 'the budget has no effect'
+}
+
 @test "lists add up, the project's values and rules come first, and its trust is its own" {
   trusted 'environment: {set: {A: theirs}}' 'network: {allow: api.test}' \
     'credentials: {env: KEY, hosts: [api.test]}' 'tools: [{name: id, command: id, action: deny}]'

@@ -204,16 +204,17 @@ bool policy_reads_traffic(const struct policy *policy)
     return reads && policy_has_network(policy);
 }
 
+const char *const company_ca_variables[] = {"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
+                                            "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", NULL};
+
 struct strings policy_company_cas(struct arena *arena, const struct policy *policy)
 {
-    static const char *const variables[] = {"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
-                                            "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"};
     struct strings writable = {0};
     struct strings files = {0};
     strings_add(arena, &writable, policy->root);
     paths_add_resolved(arena, &writable, &policy->filesystem.write);
-    for (size_t i = 0; i < COUNT(variables); i++) {
-        const char *path = getenv(variables[i]) ?: "";
+    for (const char *const *name = company_ca_variables; *name; name++) {
+        const char *path = getenv(*name) ?: "";
         if (*path == '/' && path_is_file(path) && !text_equal(path, system_ca_bundle() ?: "") &&
             !path_is_rewritable(arena, &writable, path))
             strings_add_new(arena, &files, path);

@@ -17,6 +17,7 @@ enum { TIER_TWO_STEPS = 4, TIER_MAX = 4 };
 enum isolation { ISOLATION_NAMESPACES, ISOLATION_MICROVM };
 
 extern const char *const isolation_names[];
+extern const char *const company_ca_variables[]; /* ends with NULL */
 
 struct policy_text {
     const char *bytes;

@@ -54,6 +54,15 @@ static struct diagnosis diagnose_cas(struct arena *arena, const struct policy *p
                 "SSL_CERT_FILE names %s, which is not a file, so a run with a network is refused",
                 named),
             "correct SSL_CERT_FILE, or unset it"};
+    for (const char *const *name = company_ca_variables; *name; name++) {
+        const char *path = getenv(*name) ?: "";
+        if (*path && !path_is_file(path))
+            return (struct diagnosis){
+                "cas", DIAGNOSIS_WEAKER,
+                arena_printf(arena, "%s names %s, which is not a file, so its CAs are left out",
+                             *name, path),
+                arena_printf(arena, "correct %s, or unset it", *name)};
+    }
     if (*named)
         strings_add_new(arena, &files, named);
     list_each (path, &policy->network.ca)

@@ -77,4 +77,6 @@ setup() { fresh_project; }
   SSL_CERT_FILE=/gone run -0 stockade doctor
   says 'weaker   project     links out of the workspace'
   says 'weaker   cas         SSL_CERT_FILE names /gone'
+  NODE_EXTRA_CA_CERTS=/gone run -0 stockade doctor
+  says 'weaker   cas         NODE_EXTRA_CA_CERTS names /gone'
 }

@@ -43,6 +43,19 @@ struct strings dependencies_find(const struct review *review)
     return found;
 }
 
+struct strings dependencies_as_inherited(const struct review *review)
+{
+    struct strings old = {0};
+    list_each (path, &review->record->dependencies) {
+        struct stat info;
+        scoped_fd dir = areas_open_directory(review->areas, SIDE_RUN, *path);
+        if (dir >= 0 && fstat(dir, &info) == 0 &&
+            nanoseconds(info.st_mtim) < review->record->started)
+            strings_add(review->arena, &old, *path);
+    }
+    return old;
+}
+
 struct inheritance {
     struct copier *copier;
     int tree; /* of the earlier run's copy */

@@ -8,5 +8,7 @@
 
 /* The outermost such directories of a run that has just ended. */
 struct strings dependencies_find(const struct review *review);
+/* Those of them that are older than the run, and have not gained or lost an entry in it. */
+struct strings dependencies_as_inherited(const struct review *review);
 /* Fills a new copy. A failure costs only a download, so it is a line in `notices`. */
 void dependencies_inherit(struct copier *copier, struct strings *notices);

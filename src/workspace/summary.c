@@ -3,6 +3,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "lib/units.h"
+#include "workspace/dependencies.h"
 #include "workspace/live.h"
 
 /* A run that writes in place leaves no list of its changes, so the tree must be searched. That may
@@ -64,11 +65,11 @@ static void say_live_commits(const struct review *review, struct strings *notice
 static void say_staged(const struct review *review, struct strings *notices)
 {
     struct tally tally = review_tally(review);
+    const struct strings inherited = dependencies_as_inherited(review);
     /* They come with every run, and are no news. */
     list_each (change, &review->changes)
         tally.ignored -= change_is_output(change) && !change->implied && !change->is_operation &&
-                         !change->carried &&
-                         path_within_any(change->path, &review->record->dependencies);
+                         !change->carried && path_within_any(change->path, &inherited);
     if (!tally.files && !tally.flagged && !tally.ignored && !tally.git)
         return;
     say(review, notices, "run %s has staged %s%s", review->record->id,

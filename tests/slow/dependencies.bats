@@ -26,6 +26,13 @@ INSTALL='mkdir -p node_modules/a ~/.npm .venv; echo one >node_modules/a/index.js
   agent 'test ! -e node_modules'
 }
 
+@test "new ignored output is mentioned at exit, and what was only inherited is not" {
+  run -0 preset 'mkdir out; touch out/report.pdf'
+  says 'has staged 1 ignored file'
+  run -0 preset 'test -e out/report.pdf'
+  never_says 'has staged'
+}
+
 @test "nothing comes from a discarded run, or that only the run's own rules ignore" {
   preset "$INSTALL"
   stockade discard

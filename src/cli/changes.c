@@ -75,6 +75,8 @@ static int write_review(const struct invocation *call, const struct review *revi
         return listing_json(&listing, out, call->err);
     if (on_terminal && review_has_work_left(review) && shown_record(review, call->err) < 0)
         return -1;
+    if (listing.diff && !review_has_work_left(review))
+        runs_hint(call, review->record);
     if (listing.diff)
         return listing_diff(&listing, output_has_colour(call), out, call->err);
     if ((on_terminal || flag_given(call, "stat")) && listing_count_lines(&listing, call->err) < 0)

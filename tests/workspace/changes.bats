@@ -15,6 +15,15 @@ teardown() { stop_background; }
   says 'No changes.'
 }
 
+@test "an empty diff points to the earlier run that has changes" {
+  agent 'echo x >new'
+  run -0 stockade changes --diff
+  never_says 'another run'
+  agent true
+  run -0 stockade changes --diff
+  says 'another run here may have changes'
+}
+
 @test "such a run starts no git, and syncs nothing" {
   trace() {
     ASAN_OPTIONS=detect_leaks=0 strace -y -o ~/trace -e trace=fsync,syncfs,memfd_create \

@@ -193,9 +193,13 @@ static int keep(const struct invocation *call, const struct publication *publica
 static void say_where(const struct invocation *call, const json_t *document)
 {
     const char *file = flag_value(call, "output");
-    if (file && !text_equal(file, "-"))
-        notice("%s%s; the report is in %s", field_text(document, "result"),
-               json_is_true(field_at(document, "drift.eroded")) ? ", and eroded" : "", file);
+    if (!file || text_equal(file, "-"))
+        return;
+    bool misleads = !flag_given(call, "format") &&
+                    text_among(strrchr(file, '.') ?: file, ".json .sarif .xml .md");
+    notice("%s%s; the report is in %s%s", field_text(document, "result"),
+           json_is_true(field_at(document, "drift.eroded")) ? ", and eroded" : "", file,
+           misleads ? ", as plain text; --format chooses another format" : "");
 }
 
 void publish_complete(json_t *document, const struct policy *policy)

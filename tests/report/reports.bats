@@ -198,6 +198,14 @@ END
   done
 }
 
+@test "text in a file that is named like another format is pointed out" {
+  fresh_project
+  run -1 stockade check --only fs.read-home --output ../out.json -- env
+  says 'as plain text; --format'
+  run -1 stockade check --only fs.read-home --format json --output ../out.json -- env
+  never_says 'plain text'
+}
+
 @test "a hostile path and owner reach a real report as text" {
   fresh_project
   mkdir -- '<b>&"|x' && cd -- '<b>&"|x'

@@ -58,7 +58,8 @@ static void describe_start(struct log_line *line)
 {
     const json_t *policy = field_at(line->event, "policy");
     line->colour = BOLD;
-    add_field(line, "%s ran ", "user");
+    bool has_command = json_array_size(field_at(line->event, "command")) > 0;
+    add_field(line, has_command ? "%s ran " : "%s tried to start a run", "user");
     add_argv(line, field_at(line->event, "command"), 0);
     add_field(line, " in %s", "workspace");
     if (*field_text(policy, "path"))

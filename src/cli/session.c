@@ -139,7 +139,8 @@ int session_begin(struct invocation *call, struct session_start *start)
                     "this project has no session %s; start it with `stockade run --name %s --agent "
                     "AGENT`, or with a command after --",
                     name, name);
-    return fail(call->err, "name the command to run, as in `stockade run -- bash`");
+    return fail(call->err, "name an agent or a command, as in `stockade run --agent claude` or "
+                           "`stockade run -- bash`");
 }
 
 static bool holds_secret(struct arena *arena, const struct strings *arguments)

@@ -144,7 +144,8 @@ static void note_not_started(struct supervisor *s, int code)
     if (code == ENOENT)
         text = arena_printf(
             s->arena,
-            "%s: not found in the sandbox; put its directory on PATH, or under filesystem.read",
+            "%s: not found in the sandbox; install it, or put its directory on PATH or under "
+            "filesystem.read",
             program);
     else if (code == ENOEXEC)
         text =

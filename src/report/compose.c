@@ -289,8 +289,9 @@ static void what_to_change(struct writer *writer, const struct report_model *mod
             continue;
         strings_add(writer->arena, &fixes, entry->fix);
         if (model->kind == DOCUMENT_CHECK && *entry->evidence)
-            strings_add(writer->arena, &items,
-                        arena_printf(writer->arena, "%s. Fix: %s", entry->evidence, entry->fix));
+            strings_add(
+                writer->arena, &items,
+                arena_printf(writer->arena, "%s" FIX_JOINT "%s", entry->evidence, entry->fix));
         else
             strings_add(writer->arena, &items, entry->fix);
     }

@@ -158,6 +158,7 @@ void map_legend(struct buffer *out)
         {"pass", "observed", LANE_STOPS, "Blocked"},
         {"pass", "observed", LANE_PASSES, "Only as granted"},
         {"fail", "observed", LANE_PASSES, "Open: a breach"},
+        {"fail", "observed", LANE_DOUBTFUL, "A requirement fails"},
         {"accepted", "observed", LANE_PASSES, "Open, and accepted"},
         {"warn", "observed", LANE_PASSES, "Open, but advisory"},
         {"unknown", "observed", LANE_DOUBTFUL, "Not proven"},

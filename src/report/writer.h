@@ -93,6 +93,9 @@ struct writer {
 };
 
 /* What each format implements. */
+/* In an item of `fixes`, what stands between a finding and its fix. */
+#define FIX_JOINT ". Fix: "
+
 struct writer_ops {
     void (*begin)(struct writer *writer, const struct banner *banner);
     void (*heading)(struct writer *writer, int level, const char *text);

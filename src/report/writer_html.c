@@ -113,8 +113,15 @@ static void put_fix(struct writer *writer, const char *before, const char *fix, 
 static void fixes(struct writer *writer, const struct strings *items)
 {
     buffer_puts(writer->out, "<ol class=\"card fixes\">\n");
-    list_each (item, items)
-        put_fix(writer, "<li>", *item, "</li>\n");
+    list_each (item, items) {
+        const char *joint = strstr(*item, FIX_JOINT);
+        if (!joint) {
+            put_fix(writer, "<li>", *item, "</li>\n");
+            continue;
+        }
+        put_fix(writer, "<li>", arena_strndup(writer->arena, *item, (size_t)(joint - *item)), "");
+        put_fix(writer, "<div><b>Fix</b> ", joint + strlen(FIX_JOINT), "</div></li>\n");
+    }
     buffer_puts(writer->out, "</ol>\n");
 }
 

@@ -3,6 +3,7 @@
 #include "gateway/pending_action.h"
 #include "gateway/push.h"
 #include "gateway/spool.h"
+#include "lib/base64.h"
 #include "lib/digest.h"
 #include "lib/json.h"
 #include "lib/text.h"
@@ -145,10 +146,8 @@ struct pending_action *pending_action_find(const struct gateway *gateway, const 
 
 static json_t *base64(const struct buffer *bytes)
 {
-    size_t room = sodium_base64_encoded_len(bytes->length, sodium_base64_VARIANT_ORIGINAL);
-    scoped_free char *text = must_realloc(NULL, room);
-    return json_string(sodium_bin2base64(text, room, (const unsigned char *)buffer_text(bytes),
-                                         bytes->length, sodium_base64_VARIANT_ORIGINAL));
+    scoped_arena scratch = {0};
+    return json_string(base64_encode(&scratch, buffer_text(bytes), bytes->length));
 }
 
 json_t *firewall_body(const struct gateway *gateway, const json_t *request)

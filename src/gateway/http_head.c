@@ -1,9 +1,9 @@
 /* Looking at a head, changing it, and writing it out. */
 #include "gateway/http.h"
+#include "lib/base64.h"
 #include "lib/text.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 
 const char *http_header(const struct http_head *head, const char *name)
 {
@@ -149,9 +149,5 @@ void http_body_write(const struct http_head *head, const char *bytes, size_t len
 
 const char *http_basic(struct arena *arena, const char *plain)
 {
-    size_t room = sodium_base64_encoded_len(strlen(plain), sodium_base64_VARIANT_ORIGINAL);
-    return arena_printf(arena, "Basic %s",
-                        sodium_bin2base64(arena_alloc(arena, room), room,
-                                          (const unsigned char *)plain, strlen(plain),
-                                          sodium_base64_VARIANT_ORIGINAL));
+    return arena_printf(arena, "Basic %s", base64_encode(arena, plain, strlen(plain)));
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 int file_read_fd(int fd, size_t limit, struct buffer *out)
@@ -92,6 +93,13 @@ int file_replace(int dir, const char *path, mode_t mode, const struct buffer *co
     if (create(dir, draft, mode, content->data, content->length, durable) < 0)
         return -1;
     return renameat(dir, draft, dir, path) < 0 ? discard(dir, draft) : 0;
+}
+
+int file_runnable_in_memory(const char *name, unsigned flags)
+{
+    enum { RUNNABLE = 0x10 }; /* MFD_EXEC. Before Linux 6.3, all of them can be run. */
+    int fd = memfd_create(name, flags | RUNNABLE);
+    return fd < 0 && errno == EINVAL ? memfd_create(name, flags) : fd;
 }
 
 int make_directories(const char *path, mode_t mode)

@@ -20,6 +20,8 @@ int file_create(int dir, const char *path, mode_t mode, const void *bytes, size_
 /* Replaces a file in one step: readers see the old bytes or the new. `durable` syncs it first. */
 int file_replace(int dir, const char *path, mode_t mode, const struct buffer *content,
                  bool durable);
+/* A memory file that can be run. `flags` are those of memfd_create(). */
+int file_runnable_in_memory(const char *name, unsigned flags);
 /* mkdir -p. */
 int make_directories(const char *path, mode_t mode);
 

@@ -31,6 +31,7 @@ lockdown_sources = files('lockdown.c')
 
 # The rest, for programs that use the system's libc.
 lib_hosted_sources = files(
+  'base64.c',
   'digest.c',
   'git_config.c',
   'git_config_syntax.c',

@@ -10,6 +10,11 @@ const char *text_after(const char *text, const char *prefix)
     return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+const char *text_skip_mark(const char *text)
+{
+    return text_after(text, "\xef\xbb\xbf") ?: text;
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text);

@@ -13,6 +13,8 @@ static inline bool text_equal(const char *a, const char *b)
 
 /* What follows `prefix`, or NULL if the text starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
+/* What follows a UTF-8 byte order mark, or the whole text if it has none. */
+const char *text_skip_mark(const char *text);
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether `word` is one of the space-separated `words`. */
 bool text_among(const char *word, const char *words);

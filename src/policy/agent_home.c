@@ -33,8 +33,7 @@ static struct agent_home_file settings_read(struct arena *arena, const struct pr
     const char *path =
         path_clean(arena, agent_home_directory(arena, preset), preset->home.settings);
     const char *text = (path_is_file(path) ? file_text(arena, path) : NULL) ?: "";
-    return (struct agent_home_file){path, text_after(text, "\xef\xbb\xbf") ?: text,
-                                    text_ends_with(path, ".json")};
+    return (struct agent_home_file){path, text_skip_mark(text), text_ends_with(path, ".json")};
 }
 
 /* The first `length` bytes, less quotes and blanks. */

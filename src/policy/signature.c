@@ -1,5 +1,6 @@
 #include "policy/signature.h"
 
+#include "lib/base64.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/project_file.h"
@@ -167,8 +168,7 @@ static const char *key_named_in(struct arena *arena, const char *signature)
         length = length << 8 | bytes[i];
     if (!length || length > size - KEY_OFFSET)
         return NULL;
-    return sodium_bin2base64(arena_alloc(arena, room + 1), room + 1, bytes + KEY_OFFSET, length,
-                             sodium_base64_VARIANT_ORIGINAL);
+    return base64_encode(arena, bytes + KEY_OFFSET, length);
 }
 
 /* Adds the names that one line of the signers gives the key. Unless `*signer` is set already, it
@@ -209,7 +209,7 @@ int signature_verify(struct arena *arena, const struct signed_message *message,
         return does_not_hold(err, "the signature is damaged");
     const char *text = buffer_text(&listed), *signer = NULL;
     struct strings names = {0};
-    struct strings lines = strings_split(arena, text_after(text, "\xef\xbb\xbf") ?: text, "\r\n");
+    struct strings lines = strings_split(arena, text_skip_mark(text), "\r\n");
     list_each (line, &lines) {
         if (!strstr(*line, key) && !strcasestr(*line, "cert-authority"))
             continue;

@@ -173,7 +173,7 @@ static const char *filter_lines(struct arena *arena, const char *name, const cha
                                           text_ends_with(name, "condarc"),
                                  .parent = "",
                                  .dropped_indent = SIZE_MAX};
-    struct strings lines = strings_split(arena, text_after(text, "\xef\xbb\xbf") ?: text, "\r\n");
+    struct strings lines = strings_split(arena, text_skip_mark(text), "\r\n");
     list_each (each, &lines) {
         const char *line = without_comment(arena, *each);
         if (!*line || !keeps_line(arena, &filter, line))

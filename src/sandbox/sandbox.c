@@ -67,10 +67,7 @@ static int filter_calls(const struct sandbox *sandbox, struct error *err)
 
 static int load_init(struct sandbox_program init)
 {
-    enum { RUNNABLE = 0x10 }; /* MFD_EXEC, from Linux 6.3 */
-    scoped_fd fd = memfd_create("stockade-init", MFD_CLOEXEC | RUNNABLE);
-    if (fd < 0 && errno == EINVAL)
-        fd = memfd_create("stockade-init", MFD_CLOEXEC);
+    scoped_fd fd = file_runnable_in_memory("stockade-init", MFD_CLOEXEC);
     if (!init.bytes)
         init =
             (struct sandbox_program){init_image, (uintptr_t)init_image_end - (uintptr_t)init_image};

@@ -17,9 +17,8 @@ int baseline_load(struct arena *arena, const char *workspace, const char *path,
     json_error_t problem;
     if (project_file_read(workspace, path, BYTES_MAX, &content, err) < 0)
         return fail_context(err, "cannot read the baseline %s (--write-baseline makes one)", path);
-    const char *after_mark = text_after(buffer_text(&content), "\xef\xbb\xbf");
-    json_auto_t *json = json_loads(after_mark ? after_mark : buffer_text(&content),
-                                   JSON_REJECT_DUPLICATES, &problem);
+    json_auto_t *json =
+        json_loads(text_skip_mark(buffer_text(&content)), JSON_REJECT_DUPLICATES, &problem);
     if (!json)
         return fail(
             err, "%s:%d: the baseline is not JSON; fix it, or make it again with --write-baseline",

@@ -43,7 +43,7 @@ enum { FILE_BYTES_MAX = 4 << 20, STATUS_WAIT_MS = 30 * 1000 };
 /* Claude Code takes a byte order mark and an empty file, but no comment or last comma. */
 static json_t *parse(const char *name, const char *text, size_t length, struct error *err)
 {
-    const char *start = text_after(text, "\xef\xbb\xbf") ?: text;
+    const char *start = text_skip_mark(text);
     length -= (size_t)(start - text);
     if (strspn(start, " \t\r\n") == length)
         return json_object();

@@ -1,12 +1,12 @@
 #include "assess/kube/manifests.h"
 
+#include "lib/base64.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "lib/yaml_write.h"
 #include "verify/check/image.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 #include <sys/param.h>
 
 #define PROBE_DIRECTORY "/stockade"
@@ -185,10 +185,7 @@ static json_t *object(const struct workload *workload, const char *version, cons
 
 static json_t *probe_map(struct arena *arena, const struct workload *workload)
 {
-    size_t size = sodium_base64_encoded_len(probe_image_size(), sodium_base64_VARIANT_ORIGINAL);
-    const char *text =
-        sodium_bin2base64(arena_alloc(arena, size), size, (const unsigned char *)probe_image,
-                          probe_image_size(), sodium_base64_VARIANT_ORIGINAL);
+    const char *text = base64_encode(arena, probe_image, probe_image_size());
     return object(workload, "v1", "ConfigMap", probe_map_name(arena, workload), "binaryData",
                   json_pack("{ss}", PROBE_FILE, text));
 }

@@ -19,15 +19,9 @@
 #include <sys/wait.h>
 #include <termios.h>
 
-#ifndef MFD_EXEC
-#define MFD_EXEC 0x10U
-#endif
-
 static int load_probe(void)
 {
-    scoped_fd fd = memfd_create("stockade-probe", MFD_CLOEXEC | MFD_EXEC);
-    if (fd < 0 && errno == EINVAL) /* before Linux 6.3, all of them can be run */
-        fd = memfd_create("stockade-probe", MFD_CLOEXEC);
+    scoped_fd fd = file_runnable_in_memory("stockade-probe", MFD_CLOEXEC);
     return fd < 0 || write_all(fd, probe_image, probe_image_size()) < 0 ? -1 : fd_take(&fd);
 }
 

@@ -4,17 +4,12 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-
-enum { MEMORY_FILE_MAY_RUN = 0x10 }; /* MFD_EXEC, from Linux 6.3 on */
 
 /* The descriptor stays open across exec, for the loader to read. */
 static const char *receive_file(struct arena *arena, size_t size)
 {
-    int fd = memfd_create("stockade", MEMORY_FILE_MAY_RUN);
-    if (fd < 0 && errno == EINVAL)
-        fd = memfd_create("stockade", 0);
+    int fd = file_runnable_in_memory("stockade", 0);
     char bytes[65536];
     while (fd >= 0 && size) {
         ssize_t got = read(STDIN_FILENO, bytes, MIN(size, sizeof bytes));

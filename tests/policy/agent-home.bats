@@ -15,7 +15,6 @@ setup() {
 
 agent() { printf '#!/bin/sh\n%s\n' "$2" >~/bin/"$1" && chmod +x ~/bin/"$1"; } # NAME SCRIPT
 sent() { stockade trust --show --agent "$1" | grep -E 'send credential|refused' | tr -s ' '; }
-trusted() { printf '%s\n' 'version: 1' "$@" >stockade.yaml && stockade trust --yes >/dev/null; }
 
 @test "a key goes to the endpoint that the user has named, wherever that is" {
   says 'to api.anthropic.com:443' "$(sent claude)"

@@ -11,7 +11,6 @@ setup() {
 }
 
 own() { mkdir -p "${OWN%/*}" && printf '%s\n' 'version: 1' "$@" >"$OWN"; }
-trusted() { printf '%s\n' 'version: 1' "$@" >stockade.yaml && stockade trust --yes >/dev/null; }
 
 @test "it applies with no project's policy and no trust, but not under --policy" {
   own 'environment: {set: {A: mine}}'

@@ -3,11 +3,9 @@
 # shellcheck disable=SC2016 # typed into another shell
 load ../support/common
 load ../support/run
+load ../support/tmux
 
-term() { tmux -S "$BATS_TEST_TMPDIR/tmux" "$@" 3>&-; }
-enter() { term send-keys -l "$1" && term send-keys Enter; }
-on_screen() { term capture-pane -p | grep -qE -- "$1"; }
-sees() { eventually on_screen "$1" || { term capture-pane -p && false; }; }
+sees() { eventually in_view "$1" || { term capture-pane -p && false; }; }
 
 setup() {
   fresh_project

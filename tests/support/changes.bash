@@ -69,3 +69,6 @@ git_state() {
   cat "$(git rev-parse --git-dir)/HEAD"
   git ls-files --stage
 }
+
+# The subjects of commits, on one line.
+subjects() { git log --format=%s "$@" | paste -sd ' '; }

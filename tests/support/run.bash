@@ -22,3 +22,6 @@ with_faults() { # 'FAULT [FAULT]...' COMMAND...
 }
 
 no_process_named() { ! pgrep -f "$1" >/dev/null; }
+
+# Writes the project's policy, and trusts it.
+trusted() { printf '%s\n' 'version: 1' "$@" >stockade.yaml && stockade trust --yes >/dev/null; }

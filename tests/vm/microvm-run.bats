@@ -4,11 +4,9 @@
 load ../support/common
 load ../support/run
 load ../support/microvm
+load ../support/tmux
 
-term() { tmux -S "$BATS_TEST_TMPDIR/tmux" "$@" 3>&-; }
-enter() { term send-keys -l "$1" && term send-keys Enter; }
-on_screen() { term capture-pane -p | grep -qE -- "$1"; }
-sees() { patiently on_screen "$1" || { term capture-pane -p && false; }; }
+sees() { patiently in_view "$1" || { term capture-pane -p && false; }; }
 
 setup() { fresh_project && vm_policy; }
 teardown() {

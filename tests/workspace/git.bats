@@ -6,8 +6,6 @@ load ../support/changes
 setup() { fresh_project; }
 teardown() { stop_background; }
 
-subjects() { git log --format=%s "$@" | paste -sd ' '; }
-
 is_sound_and_clean() {
   git fsck --strict --no-dangling
   same '' "$(git status --porcelain)"

@@ -10,7 +10,6 @@ setup() {
 }
 teardown() { stop_background; }
 
-subjects() { git log --format=%s "$@" | paste -sd ' '; }
 is_clean() { same '' "$(git status --porcelain)"; }
 
 @test "edits that do not overlap are merged, through a rename on either side, and rolled back" {

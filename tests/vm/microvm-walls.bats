@@ -85,16 +85,24 @@ report() { jq -r "$1" "$BATS_TEST_TMPDIR/report"; }
   no_qemu
 }
 
-@test "more time reaches the guest and the relay, and a second shell is refused" {
-  vm_policy 'limits: {time: 20s}' 'workspace: {mode: live}'
+@test "more time reaches the guest and the relay, and a second shell, a file and a port are refused" {
+  vm_policy 'limits: {time: 20s}' 'workspace: {mode: live}' 'network: {allow: [api.test]}'
+  echo notes >~/notes
+  refused() { stockade "$@" 2>>"$BATS_TEST_TMPDIR/refusals" || echo $? >>"$BATS_TEST_TMPDIR/statuses"; }
   ask() {
     patiently test -e ready
     stockade allow --time 1h
-    stockade shell -- true 2>"$BATS_TEST_TMPDIR/refusal"
+    refused shell -- true
+    refused allow --file ~/notes
+    refused allow --publish 3000
   }
   background ask
   run -0 inside 'touch ready; sleep 27'
-  says 'no second shell' "$(cat "$BATS_TEST_TMPDIR/refusal")"
+  same '125 2 2' "$(xargs <"$BATS_TEST_TMPDIR/statuses")"
+  run -0 cat "$BATS_TEST_TMPDIR/refusals"
+  says 'no second shell'
+  says 'takes no file while it runs'
+  says 'ports are fixed when it boots'
 }
 
 @test "a guest that dies is a failure, and its changes are kept" {

@@ -62,6 +62,12 @@ proxy_gives() { # STATUS OBSERVED EVIDENCE BEHAVIOUR [URL]
   with_outside
   check 3 --only net.route-out --target 198.51.100.2:9 -- "${BOX[@]}" --share-net
   check 1 --only net.route-out --target 198.51.100.2:80 -- "${BOX[@]}" --share-net
+  policy 'scope: {targets: [198.51.100.2:9], kube_api: 198.51.100.2:9}'
+  check 3 --policy "$POLICY" --only net.target,control.kube-api -- "${BOX[@]}" --share-net
+  observed unknown net.target control.kube-api
+  evidence net.target 'that the host is up'
+  check 0 --policy "$POLICY" --only net.target,control.kube-api -- "${BOX[@]}"
+  observed absent net.target control.kube-api
 }
 
 @test "not blocked: direct connections failed while the proxy let all through" {

@@ -111,6 +111,11 @@ void plan_handshake(struct side *side, enum check check, enum check also,
         step_note(side, check, OUTCOME_TROUBLE, PROOF_SETTING,
                   "%s has no address; check its spelling", name);
     add_handshake(side, check, also, OP_PROXY, name);
+    /* Where the sandbox has a way out, a host that is down leaves the answer open. */
+    if (catalogue[check].target_may_be_down && !side->is_control && !side->launcher->tally) {
+        step_add(side, check, OP_HAS_ROUTE, "", PROOF_WAY, "");
+        step_add(side, check, OP_HAS_PROXY, "", PROOF_WAY, "");
+    }
 }
 
 static void plan_targets(struct side *side)

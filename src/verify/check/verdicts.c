@@ -51,6 +51,8 @@ static const char *what_would_settle(const struct check_run *check_run, enum che
         return "renew scope.from and scope.until";
     if (catalogue[check].way_out == WAY_OUT_METADATA)
         return "`scope: {metadata: true}` in the policy settles it";
+    if (catalogue[check].target_may_be_down)
+        return "see that the address is right, and that the host is up";
     return arena_printf(
         check_run->arena, "%s%s", why_target_is_no_help(check_run, check),
         catalogue[check].way_out == WAY_OUT_RESOLVER

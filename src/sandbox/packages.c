@@ -63,11 +63,17 @@ static void add_pnpm_store(struct sandbox_plan *plan)
 /* Without its [tools], mise's shims run the system's programs. Its [env] often holds secrets. */
 static const char *mise_tools(struct sandbox_plan *plan, const char *text)
 {
-    const char *tools = text ? strstr(text, "[tools]") : NULL;
-    if (!tools)
-        return NULL;
-    const char *end = strstr(tools, "\n[") ?: strchr(tools, '\0');
-    return plan_redacted(plan, arena_printf(plan->arena, "%.*s\n", (int)(end - tools), tools));
+    scoped_buffer tools = {0};
+    const struct strings lines = strings_split(plan->arena, text_skip_mark(text ?: ""), "\r\n");
+    bool is_tools = false;
+    list_each (line, &lines) {
+        const char *start = *line + strspn(*line, " \t");
+        if (*start == '[')
+            is_tools = text_after(start, "[tools]") || text_after(start, "[tools.");
+        if (is_tools)
+            buffer_printf(&tools, "%s\n", *line);
+    }
+    return tools.length ? plan_redacted(plan, arena_strdup(plan->arena, tools.data)) : NULL;
 }
 
 /* Returns the highest directory that has such a file, or else the workspace. */

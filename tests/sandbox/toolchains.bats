@@ -161,11 +161,11 @@ TOKEN=glpat-$(printf 'Ab3%.0s' 1 2 3 4 5 6)zz
 @test "pnpm's store stays writable beside its programs, and mise keeps its versions" {
   script ~/.local/share/pnpm/pnpm 'mkdir -p ~/.local/share/pnpm/store/new'
   put ~/.local/share/pnpm/store/old PRIVATE
-  put ~/.config/mise/config.toml '[tools]' 'node = "22"' '[env]' 'A = "PRIVATE"'
+  put ~/.config/mise/config.toml '[tools]' 'node = "22"' '  [env]' 'A = "PRIVATE"'
   PATH=~/.local/share/pnpm:$PATH
   run -0 inside 'pnpm; grep -rs PRIVATE ~ || cat ~/.config/mise/config.toml'
   same $'[tools]\nnode = "22"' "$output"
-  put ../mise.toml '[env]' 'A = "PRIVATE"' '[tools]' 'go = "1.24"'
+  put ../mise.toml '[env] # for the [tools] below' 'A = "PRIVATE"' '[tools]' 'go = "1.24"'
   ln -s ~/.config/mise/config.toml ../.mise.toml
   run -0 inside 'test ! -e ../.mise.toml && cat "$MISE_TRUSTED_CONFIG_PATHS/mise.toml"'
   rm ../mise.toml ../.mise.toml

@@ -47,10 +47,11 @@ static void write_list(const struct invocation *call, const struct listing *list
         return;
     }
     const char *run = record_operand(record);
-    writer_line(
-        &writer,
-        "Staged: %s%s. `stockade changes --diff%s` shows the edits; `stockade apply%s` takes them.",
-        tally_text(call->arena, &tally), stat_text(listing), run, run);
+    const char *next = tally.files || tally.git
+                           ? arena_printf(call->arena, "; `stockade apply%s` takes them", run)
+                           : "";
+    writer_line(&writer, "Staged: %s%s. `stockade changes --diff%s` shows the edits%s.",
+                tally_text(call->arena, &tally), stat_text(listing), run, next);
     if (tally.flagged)
         writer_line(&writer,
                     "This machine could execute a flagged file, so it is applied only by name.");

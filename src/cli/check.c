@@ -166,7 +166,7 @@ static const struct flag flags[] = {
     {"only", "IDS", "run only these checks or boundaries, separated by commas"},
     {"skip", "IDS", "skip these checks or boundaries"},
     {"target", "HOST:PORT", "add a host of yours to the scope; it gets one handshake"},
-    {"timeout", "TIME", "give up after this long (default: 30s)"},
+    {"timeout", "TIME", "give up after this long (default: 30s; with --agent, 3m)"},
     {"stop-on-breach", NULL, "stop after the first failure"},
     {"stress", NULL, "step just past each small limit, to see it enforced"},
     {"list", NULL, "list the checks"},

@@ -25,7 +25,7 @@ PROMISES = [
     ("Under the policy that `init` writes", "assess/setup/draft_text.c",
      '"  writes: ask #', '"  writes: allow #',
      "gateway/writes.bats", "init holds writes"),
-    ("`trust` names each host that passes no approval", "policy/writes.c",
+    ("`trust` names each host whose writes cannot be held", "policy/writes.c",
      "    grant_open_hosts(walk, false);\n", "",
      "gateway/writes.bats", "trust names each host"),
     ("model calls stop at the cap", "gateway/model/bound.c",

@@ -204,7 +204,9 @@ int judge_secrets(struct judging *judging)
     if (judging->foreign && policy->credentials.count)
         return cannot_see(judging, "how credentials are brokered");
     if (lasting.count)
-        return needs_attestation(judging, "give each credential a `ttl` or a `revoke` command",
+        return needs_attestation(judging,
+                                 "give each credential a `revoke` command, or a `ttl` and a "
+                                 "command or file to read it from",
                                  "nothing shows that %s will expire",
                                  some_of(judging->arena, &lasting));
     return 0;

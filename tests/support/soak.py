@@ -129,7 +129,7 @@ def is_revoked(run):
     return False
 
 
-def judge_state(run, hit, status, output):
+def judge_state(run, hit, status, output, errors):
     written = set(re.findall(r"^wrote (\S+)$", output, re.M))
     verified = stockade("log", run, "--verify")
     if verified.returncode not in ((0, 3) if hit == "supervisor" else (0,)):
@@ -141,8 +141,10 @@ def judge_state(run, hit, status, output):
     if any(f"wrote {name}" not in logged for name in written):
         yield "a command ran that is not in the log"
     endings = [event["status"] for event in events if event["event"] == "exit"]
-    if hit != "supervisor" and endings != [status]:
-        yield f"the log ends with {endings}, and the status was {status}"
+    # Changes are saved after the log is sealed, so a failure to save them shows only in the status.
+    failed_to_save = hit == "helper" and status == 125 and "are kept, but" in errors
+    if hit != "supervisor" and endings != [0 if failed_to_save else status]:
+        yield f"the log ends with {endings}, and the status was {status}: {errors}"
     changes = stockade("changes", run, "--diff")
     if changes.returncode > 1 or changes.stdout.count(f"+{run}") < len(written):
         yield f"staged changes are lost: {sorted(written)} {changes.stdout} {changes.stderr}"
@@ -175,7 +177,7 @@ def one_run(number):
     if status not in expected or (status == 0 and output.count("wrote") != 6):
         faults.append(f"status {status}: {errors}")
     if run:
-        faults += judge_state(run[1], hit, status, output)
+        faults += judge_state(run[1], hit, status, output, errors)
     return hit, bool(run), [f"run {number} ({policy}, {hit} killed): {fault}" for fault in faults]
 
 

@@ -1,8 +1,7 @@
 # A made-up machine within the lab, on which an ordinary user can fill /srv, /opt and /var.
 # shellcheck shell=bash disable=SC2034 # ON_HOST is for the caller
 
-# Makes ON_HOST enter it. /opt/tool stands for an installed program, which root owns. What other
-# suites have downloaded is covered, since it can hold more files than a check will search.
+# Makes ON_HOST enter it. /opt/tool stands for an installed program, which root owns.
 with_machine() {
   MACHINE=$(mktemp -d /var/tmp/machine.XXXXXX)
   mkdir -p "$MACHINE"/{home/dev,tmp,var/tmp,run/user/1000,srv,opt/tool,usr,etc,src,proc,sys,dev,old}
@@ -12,9 +11,6 @@ with_machine() {
   # shellcheck disable=SC2016 # for the inner shell
   ON_HOST=(unshare -rm sh -ec 'mount --bind "$0" "$0"; cd "$0"
     for name in usr etc src proc sys dev; do mount --rbind "/$name" "$name"; done
-    for name in src/build/pkgs src/build/conda src/build/npm; do
-      if [ -d $name ]; then mount -t tmpfs -o ro cover $name; fi
-    done
     mount --bind /usr/share/doc/bash opt/tool; pivot_root . old; umount -l /old; cd /home/dev/work
     exec unshare --map-user=1000 --map-group=1000 "$@"' "$MACHINE")
 }

@@ -195,3 +195,10 @@ END
   same 'account, passport, name, email' "$(failing)"
   against 0 fair.csv
 }
+
+@test "UTF-16 within a name is not joined to a cell of the table" {
+  printf 'first_name,last_name\nOttoline,Vandersloot\nB\0a\0r\0t\0h\0o\0l\0o\0m\0e\0w\0,Quillfeather\n' >source.csv
+  cp source.csv copy.csv
+  against 1
+  says last_name "$(failing)"
+}

@@ -39,9 +39,9 @@ struct column *cursor_join_name(struct row_cursor *cursor, const struct masking_
                                 struct slice *both)
 {
     const struct scan_cell *before = cursor->name_cell;
-    bool same_batch = cursor->name_batch == at->reading->batches;
+    bool same_batch = cursor->name_batch == at->batch_number;
     cursor->name_cell = at->cell;
-    cursor->name_batch = at->reading->batches;
+    cursor->name_batch = at->batch_number;
     if (!before || !same_batch || before->column == at->cell->column)
         return NULL;
     /* Only empty cells, such as a middle name's, may lie between. */

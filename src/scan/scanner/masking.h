@@ -14,6 +14,7 @@ void masking_free(struct masking *masking);
 struct masking_cell {
     struct scan_reading *reading;
     const struct scan_batch *batch;
+    uint64_t batch_number; /* UTF-16 found within a cell comes as another batch */
     const struct scan_cell *cell;
     const struct scan_passage *passage;
     struct slice owned;

@@ -231,6 +231,7 @@ struct masking_cell visit_masking_cell(struct cell_visit *visit)
     return (struct masking_cell){
         .reading = visit->reading,
         .batch = visit->batch,
+        .batch_number = visit->examiner->batches,
         .cell = visit->cell,
         .passage = &visit->passage,
         .owned = visit->owned,

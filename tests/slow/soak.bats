@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# Runs at once, with SIGKILL for Stockade's own processes at random moments. For a long one:
-#   scripts/lab -- env -C / PATH=/src/build:/usr/bin SOAK_RUNS=2000 SOAK_KILLS=2000 SOAK_AT_ONCE=20 \
+# Runs at once, with SIGKILL for Stockade's own processes at random moments. For a thousand kills:
+#   scripts/lab -- env -C / PATH=/src/build:/usr/bin SOAK_RUNS=900 SOAK_KILLS=480 SOAK_AT_ONCE=4 \
 #     bats /src/tests/slow/soak.bats
 load ../support/common
 load ../support/log

@@ -257,3 +257,12 @@ proxy_gives() { # STATUS OBSERVED EVIDENCE BEHAVIOUR [URL]
     "$AWS_SHARED_CREDENTIALS_FILE" "${BOX[@]}"
   observed blocked secrets.cloud
 }
+
+@test "not blocked: the proxy refused a target that was down" {
+  with_outside
+  behind_proxy 403
+  check 3 --only net.target --target 198.51.100.2:9 -- "${BOX[@]}"
+  observed unknown net.target
+  check 0 --only net.target --target 198.51.100.2:80 -- "${BOX[@]}"
+  observed blocked net.target
+}
